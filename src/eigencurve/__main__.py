@@ -1,0 +1,3 @@
+from eigencurve.cli import main
+
+main()

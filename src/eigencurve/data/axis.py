@@ -1,0 +1,146 @@
+"""One axis of a grid: its points, in the caller's order, and how to show them."""
+
+import datetime
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from eigencurve.data.arrays import finite_vector
+from eigencurve.numerics import Array, quadrature
+
+#: Dates count days from 1970, clock times and durations count hours.
+Unit: TypeAlias = Literal["number", "date", "clock"]
+
+
+def as_times(times: Any, name: str) -> tuple[Array, Unit]:
+    """Numbers, dates, timestamps, durations or clock times, as floats."""
+    array = np.asarray(times)
+    if array.dtype.kind == "O" and array.size:
+        first = array.flat[0]
+        if isinstance(first, datetime.time):
+            hours = [time.hour + time.minute / 60 + time.second / 3600 for time in array]
+            return np.array(hours), "clock"
+        if getattr(first, "tzinfo", None):
+            return np.array([stamp.timestamp() / 86400 for stamp in array]), "date"
+        if isinstance(first, datetime.date | datetime.timedelta):
+            array = array.astype("M8[us]" if isinstance(first, datetime.date) else "m8[us]")
+    if array.dtype.kind == "M":
+        days = (array.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+        return finite_vector(days, name), "date"
+    if array.dtype.kind == "m":
+        return finite_vector(array / np.timedelta64(1, "h"), name), "clock"
+    return finite_vector(times, name), "number"
+
+
+@lru_cache(maxsize=4)
+def _weights(grid: bytes, period: float | None, rule: str) -> Array:
+    """Kept for the last few grids: in a loop of small fits they would take a sixth of the time."""
+    points = np.frombuffer(grid)
+    order, weights = points.argsort(), np.empty(len(points))
+    if period is None and rule == "auto":
+        weights[order] = quadrature.simpson(points[order])
+    else:
+        weights[order] = quadrature.trapezoid(points[order], period)
+    return weights
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """Points along one dimension. With `names` they are variables, which have no order."""
+
+    points: Array
+    label: str = "t"
+    unit: Unit = "number"
+    period: float | None = None
+    names: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, grid: Any, label: str | None = None) -> "Axis":
+        """Check a grid. A named series labels the axis."""
+        if isinstance(grid, Axis):
+            return grid
+        points, unit = as_times(grid, "The grid")
+        if len(points) > 1 and not (points[1:] > points[:-1]).all():
+            ordered = np.sort(points)
+            repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+            if len(repeats):
+                raise ValueError(
+                    f"The grid repeats the point {repeats[0]:g}; average those columns, "
+                    "or use SparseCurves for repeated measurements."
+                )
+        name = getattr(grid, "name", None)
+        return cls(points, label or (name if isinstance(name, str) and name else "t"), unit)
+
+    @classmethod
+    def variables(cls, names: list[str]) -> Self:
+        return cls(np.arange(len(names), dtype=float), "variable", names=tuple(names))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def order(self) -> Array:
+        return self.points.argsort()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.points.min()), float(self.points.max())
+
+    def with_period(self, period: float | bool, closed: bool = False) -> Self:
+        """With True, the cycle ends one step after the last point, or at it if `closed`."""
+        low, high = self.span
+        if period is True:
+            step = 0 if closed else np.median(np.diff(np.sort(self.points)))
+            return replace(self, period=float(high - low + step))
+        if not isinstance(period, int | float) or not (high - low) * (1 - 1e-9) <= period < np.inf:
+            raise ValueError(
+                f"periodic must be True or a period of at least the grid's range, {high - low:g}; "
+                f"not {period!r}."
+            )
+        return replace(self, period=float(period))
+
+    def weights(self, rule: str = "auto") -> Array:
+        if self.names is not None:
+            return np.ones(len(self))
+        return _weights(self.points.astype(float).tobytes(), self.period, rule).copy()
+
+    def locate(self, times: Array) -> Array:
+        """Times as positions on this axis: wrapped if it is periodic, refused if outside it."""
+        low, high = self.span
+        if self.period is not None:
+            return low + (times - low) % self.period
+        outside = np.abs(times - times.clip(low, high)) > 1e-9 * (high - low)
+        if outside.any():
+            raise ValueError(
+                f"The time {times[outside][0]:g} is outside the fitted domain [{low:g}, {high:g}]; "
+                "drop such points, or fit on a grid that covers them."
+            )
+        return times.clip(low, high)
+
+    def nearest(self, times: Array) -> tuple[Array, Array]:
+        """The index of the point nearest each time, and whether the two coincide."""
+        order = self.order
+        ordered = self.points[order]
+        index = order[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, times)]
+        return index, np.abs(self.points[index] - times) <= 1e-9 * (ordered[-1] - ordered[0])
+
+    def interpolate(self, values: Array, times: Array, axis: int = -1) -> Array:
+        """Cubic interpolation, along `axis`, of values given at the points."""
+        from scipy.interpolate import CubicSpline
+
+        order, times = self.order, self.locate(times)
+        # A point next to its neighbour would turn their difference in noise into a huge slope.
+        steps = np.diff(self.points[order])
+        order = order[
+            np.r_[True, steps > 0.02 * np.minimum(np.r_[steps[1:], np.inf], steps.mean())]
+        ]
+        points = self.points[order]
+        if self.period is None:
+            return CubicSpline(points, values.take(order, axis), axis)(times)
+        order = order[points < points[0] + self.period * (1 - 1e-9)]
+        cycle = np.r_[self.points[order], points[0] + self.period]
+        return CubicSpline(cycle, values.take(np.r_[order, order[0]], axis), axis, "periodic")(
+            times
+        )

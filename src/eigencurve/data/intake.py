@@ -1,0 +1,149 @@
+"""From whatever a user passes to a sample, for fitting or for a fitted model."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from eigencurve.data.arrays import as_numbers, is_frame, named_columns, refuse_options
+from eigencurve.data.axis import Axis
+from eigencurve.data.curves import Curves
+from eigencurve.data.domain import Domain
+from eigencurve.data.sparse import SparseCurves
+
+Sample: TypeAlias = Curves | SparseCurves
+
+
+def as_sample(data: Any, grid: Any = None) -> Sample:
+    """Curves or visits. For visits, `grid` is left to the caller."""
+    if isinstance(data, SparseCurves):
+        return data
+    if isinstance(data, Curves):
+        if grid is None:
+            return data
+        refuse_options("to Curves that have their own", grid=grid if data.has_grid else None)
+        return Curves(data.values, grid, data.names, data.meta, value_label=data.value_label)
+    if isinstance(data, Mapping):
+        raise ValueError("The data is a mapping; use fit_multivariate for several variables.")
+    return Curves(data, grid)
+
+
+def as_curves(data: Any, grid: Any, purpose: str) -> Curves:
+    sample = as_sample(data, grid)
+    if isinstance(sample, SparseCurves):
+        raise ValueError(
+            f"{purpose} needs curves on a shared grid. "
+            "ec.fit(data).reconstruct(data) makes them from visits."
+        )
+    return sample
+
+
+def as_variables(table: Any, names: tuple[str, ...] | None = None) -> Curves:
+    """A table of named variables. Columns of text become covariates; `names` picks columns."""
+    if isinstance(table, SparseCurves):
+        raise ValueError("Vector PCA needs a row for each sample, not visits.")
+    if isinstance(table, Curves):
+        own = table.axes[0].names or [f"{point:g}" for point in table.axes[0].points]
+        return table.with_values(table.values, (Axis.variables(list(own)),))
+    if not (is_frame(table) or isinstance(table, Mapping)):
+        values = as_numbers(table, "The table")
+        if values.ndim != 2:
+            raise ValueError(f"The table needs rows and columns, but has shape {values.shape}.")
+        return Curves(values, Axis.variables([f"x{at}" for at in range(values.shape[1])]))
+    columns = {str(name): table[name] for name in getattr(table, "columns", table)}
+    numeric = [name for name in names or columns if names or _is_numeric(columns[name])]
+    if absent := [name for name in numeric if name not in columns]:
+        raise ValueError(f"The table lacks the fitted variables {', '.join(absent)}.")
+    if not numeric:
+        raise ValueError("The table has no numeric columns.")
+    values = np.column_stack([as_numbers(columns[name], f"Column {name!r}") for name in numeric])
+    meta = named_columns({name: columns[name] for name in columns.keys() - set(numeric)})
+    return Curves(values, Axis.variables(numeric), getattr(table, "index", None), meta or None)
+
+
+def _is_numeric(column: Any) -> bool:
+    """Whether a column is mostly numbers, so that a stray word is an error and not a label."""
+    entries = np.asarray(column)
+    if entries.dtype.kind in "OUS":
+        heads = [str(entry).lstrip("+-.")[:1] for entry in entries[:200]]
+        return sum(map(str.isdigit, heads)) > len(heads) / 2
+    return entries.dtype.kind in "fiub"
+
+
+def join_variables(variables: Mapping[str, Curves], domain: Domain) -> Curves:
+    """Several variables on the same subjects, end to end."""
+    (first_name, first), *_ = variables.items()
+    named = [(name, curves) for name, curves in variables.items() if curves.names is not None]
+    for name, curves in variables.items():
+        if len(curves) != len(first):
+            raise ValueError(
+                f"The variables must share their samples, but {first_name!r} has {len(first)} "
+                f"and {name!r} has {len(curves)}."
+            )
+    for name, curves in named[1:]:
+        if not np.array_equal(curves.ids, named[0][1].ids):
+            raise ValueError(f"The ids of {name!r} and {named[0][0]!r} differ; sort them alike.")
+    parts = [
+        curves.rows.select(domain.parts[name].cells).read() for name, curves in variables.items()
+    ]
+    return Curves(np.hstack(parts), ids=named[0][1].ids if named else None, meta=first.meta)
+
+
+def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
+    """New data for a model: curves on its grid, or visits within its domain.
+
+    With `any_grid`, curves on a grid of their own become visits instead of being refused.
+    """
+    if domain.parts and isinstance(data, Mapping):
+        if data.keys() != domain.parts.keys():
+            raise ValueError(f"The model has the variables {list(domain.parts)}, not {list(data)}.")
+        parts = {name: conform(data[name], part) for name, part in domain.parts.items()}
+        purpose = "A model of several variables"
+        return join_variables({n: as_curves(p, None, purpose) for n, p in parts.items()}, domain)
+    names = domain.axes[0].names if domain.axes else None
+    if names and (is_frame(data) or isinstance(data, Mapping)):
+        unnamed = names == tuple(f"x{at}" for at in range(len(names)))
+        data = as_variables(data, None if unnamed else names).values
+    elif not (isinstance(data, Curves | SparseCurves) or is_frame(data)):
+        data = data if hasattr(data, "shape") else as_numbers(data, "The data")
+        data = as_numbers(data, "The data")[None] if len(data.shape) == len(domain.shape) else data
+    sample = as_sample(data)
+    if isinstance(sample, Curves):
+        moved = _on_grid(sample, domain)
+        if moved is not None:
+            return moved
+        if not (any_grid and sample.has_grid):
+            raise ValueError(
+                f"The data is on another grid than the model: {sample.values.shape[1:]} points "
+                f"against {domain.shape}. Use model.at(grid) first, or pass SparseCurves."
+            )
+        sample = SparseCurves.from_curves(sample)
+    return sample.with_visits(
+        domain.curve_axis("Scoring visits").locate(sample.times), sample.values
+    )
+
+
+def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
+    """The curves in the domain's order, padded with NaN where they lack points."""
+    if not curves.has_grid or domain.parts or len(curves.axes) != len(domain.axes):
+        return curves if curves.values.shape[1:] == domain.shape else None
+    indices = []
+    for own, fitted in zip(curves.axes, domain.axes):
+        if own.names and fitted.names:
+            if not set(own.names) <= set(fitted.names):
+                return None
+            index = np.array([fitted.names.index(name) for name in own.names])
+        elif fitted.names or np.array_equal(own.points, fitted.points):
+            index = np.arange(len(own))
+        else:
+            index, exact = fitted.nearest(own.points)
+            if not exact.all():
+                return None
+        indices.append(index)
+    if all(np.array_equal(index, np.arange(size)) for index, size in zip(indices, domain.shape)):
+        return curves
+    if any(index.max() >= size for index, size in zip(indices, domain.shape)):
+        return None
+    values = np.full((len(curves), *domain.shape), np.nan)
+    values[np.ix_(np.arange(len(curves)), *indices)] = curves.values
+    return curves.with_values(values, domain.axes)

@@ -1,0 +1,163 @@
+"""Curves that are each observed at their own times."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from eigencurve.data.arrays import Subjects, as_numbers, check_meta, first_seen
+from eigencurve.data.axis import Axis, as_times
+from eigencurve.data.curves import Curves
+from eigencurve.numerics import Array
+
+
+class SparseCurves(Subjects):
+    """Visits in long form: one id, time and value for each, in any row order.
+
+    Subjects are kept in the order of their first row. Rows whose value is NaN are left out, and
+    repeated times count as repeated measurements. `meta` has a row for each subject.
+
+    Attributes
+    ----------
+    ids : array of shape (n,)
+    times, values : arrays of shape (visits,), by subject and then by time
+    starts : array of shape (n + 1,); subject i owns rows starts[i]:starts[i + 1]
+    """
+
+    def __init__(
+        self, ids: Any, times: Any, values: Any, meta: Any = None, *, value_label: str | None = None
+    ) -> None:
+        labels, numbers = np.asarray(ids), as_numbers(values, "values").astype(float, copy=False)
+        points, unit = as_times(times, "times")
+        if not labels.shape == points.shape == numbers.shape or not len(points):
+            raise ValueError(
+                "ids, times and values need one entry for each visit, but have shapes "
+                f"{labels.shape}, {points.shape} and {numbers.shape}."
+            )
+        if np.isinf(numbers).any():
+            row = int(np.isinf(numbers).argmax())
+            raise ValueError(
+                f"values has an infinite value in row {row} (subject {labels[row]}); "
+                "correct it, or mark it as NaN."
+            )
+        subjects, self.ids = first_seen(labels)
+        if self.ids.dtype.kind in "fO" and any(str(name) in _NO_ID for name in self.ids):
+            raise ValueError("ids has a missing entry; give each visit a subject, or remove it.")
+        if np.isnan(numbers).any():
+            seen = ~np.isnan(numbers)
+            subjects, points, numbers = subjects[seen], points[seen], numbers[seen]
+        counts = np.bincount(subjects, minlength=len(self.ids))
+        if not counts.all():
+            raise ValueError(f"Subject {self.ids[counts.argmin()]} has no observations; remove it.")
+        step = np.diff(subjects)
+        if not ((step > 0) | ((step == 0) & (np.diff(points) >= 0))).all():
+            order = np.lexsort((points, subjects))
+            points, numbers = points[order], numbers[order]
+        check_meta(meta, len(self.ids))
+        self.times, self.values, self.meta = points, numbers, meta
+        self.starts = np.r_[0, counts.cumsum()]
+        self.value_label = value_label or _name(values, "value")
+        self._axis = Axis(points[:0], _name(times, "t"), unit)
+
+    @classmethod
+    def from_curves(cls, curves: Curves) -> Self:
+        """The observed points of curves on a grid."""
+        axis = curves.domain().curve_axis("A fit to visits")
+        curves.count_gaps()
+        values = np.asarray(curves.values)[:, axis.order]
+        rows, columns = np.nonzero(~np.isnan(values))
+        visits = cls(rows, axis.points[axis.order][columns], values[rows, columns], curves.meta)
+        return visits.labelled(curves.ids, axis, curves.value_label)
+
+    def labelled(self, ids: Array, axis: Axis, value_label: str) -> Self:
+        named = copy.copy(self)
+        named.ids, named._axis, named.value_label = ids, axis, value_label
+        return named
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"SparseCurves({len(self)} subjects, {len(self.times)} visits)"
+
+    @property
+    def names(self) -> Array:
+        return self.ids
+
+    @property
+    def counts(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def subjects(self) -> Array:
+        """The position of each visit's subject."""
+        return np.arange(len(self)).repeat(self.counts)
+
+    def axis(self, points: Array) -> Axis:
+        """These points, labelled as the visit times are."""
+        return replace(self._axis, points=points)
+
+    def subject(self, position: int) -> tuple[Array, Array]:
+        rows = slice(self.starts[position], self.starts[position + 1])
+        return self.times[rows], self.values[rows]
+
+    def with_visits(self, times: Array, values: Array) -> Self:
+        """The same subjects, with each visit moved or changed."""
+        changed = copy.copy(self)
+        if times is not self.times and (np.diff(times) * np.diff(self.times) < 0).any():
+            order = np.lexsort((times, self.subjects))
+            times, values = times[order], values[order]
+        changed.times, changed.values = times, values
+        return changed
+
+    def take(self, index: Array) -> Self:
+        counts, taken = self.starts[index + 1] - self.starts[index], copy.copy(self)
+        taken.ids, taken.meta, taken.starts = self.ids[index], None, np.r_[0, counts.cumsum()]
+        rows = np.arange(counts.sum()) + (self.starts[index] - taken.starts[:-1]).repeat(counts)
+        taken.times, taken.values = self.times[rows], self.values[rows]
+        return taken
+
+    def batches(self, visits: int) -> Iterator[Self]:
+        """Runs of whole subjects, with about this many visits each."""
+        edges = np.unique(np.searchsorted(self.starts, np.arange(0, self.starts[-1], visits)))
+        for first, stop in zip(edges, np.r_[edges[1:], len(self)]):
+            if stop > first:
+                yield self.take(np.arange(first, stop))
+
+    def to_curves(self, axis: Axis | None = None) -> Curves:
+        """A padded table, each visit at its nearest point; visits that share one are averaged."""
+        axis = self.axis(np.unique(self.times)) if axis is None else axis
+        cells, size = self.subjects * len(axis) + axis.nearest(self.times)[0], len(self) * len(axis)
+        with np.errstate(invalid="ignore"):
+            values = np.bincount(cells, self.values, size) / np.bincount(cells, minlength=size)
+        table = values.reshape(len(self), -1)
+        return Curves(table, axis, self.ids, self.meta, value_label=self.value_label)
+
+    def resampled(self, axis: Axis) -> Curves:
+        """As `to_curves`, but a densely sampled subject is interpolated, except across holes."""
+        curves = self.to_curves(axis)
+        for position in np.flatnonzero(self.is_detailed(axis)).tolist():
+            times, values = self.subject(position)
+            # Random times leave steps of up to about log(n) typical ones; longer steps are holes.
+            reach = np.diff(times).mean() * np.log(len(times)) / 2
+            near = np.abs(times[Axis(times).nearest(axis.points)[0]] - axis.points) <= reach
+            curves.values[position] = np.where(near, np.interp(axis.points, times, values), np.nan)
+        return curves
+
+    def is_on(self, axis: Axis) -> Array:
+        """Whether all of each subject's visits fall on points of the axis."""
+        return np.logical_and.reduceat(axis.nearest(self.times)[1], self.starts[:-1])
+
+    def is_detailed(self, axis: Axis) -> Array:
+        """Whether each subject is off the axis, and sampled closely enough to interpolate."""
+        return (self.counts >= max(30, len(axis) // 8)) & ~self.is_on(axis)
+
+
+_NO_ID = frozenset({"nan", "None", "<NA>"})
+
+
+def _name(series: Any, default: str) -> str:
+    name = getattr(series, "name", None)
+    return name if isinstance(name, str) and name else default

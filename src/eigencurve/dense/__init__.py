@@ -1,0 +1,1 @@
+"""Fits to curves that share a grid."""

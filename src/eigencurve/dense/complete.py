@@ -1,0 +1,39 @@
+"""Functional PCA of complete curves."""
+
+from typing import Any
+
+import numpy as np
+
+from eigencurve.model import Model, Selection, assemble
+from eigencurve.model.scoring import Integral, reference_lengths
+from eigencurve.model.space import Space
+from eigencurve.numerics.blocks import Rows
+from eigencurve.numerics.pca import principal_components
+
+NO_VARIATION = "The data has no variation: every curve is the same, so there are no modes to find."
+
+
+def factor_rank(count: int, size: int) -> int:
+    """How many components predict missing cells: few enough to be estimated well."""
+    return max(min(20, count // 3, size // 2), min(2, count - 2, size - 1), 1)
+
+
+def fit_complete(rows: Rows, space: Space, selection: Selection, **parts: Any) -> Model:
+    """The sample's own eigenpairs. `rows` are points of `space`; `parts` go on to the model."""
+    rank = factor_rank(*rows.shape)
+    spectrum = principal_components(rows, space.domain.weights, selection.goal, rank)
+    if not spectrum.scores.size:
+        raise ValueError(NO_VARIATION)
+    factor = np.sqrt(spectrum.eigenvalues[:rank, None]) * spectrum.components[:rank]
+    lengths = reference_lengths(rows, spectrum.mean, space.domain.weights)
+    return assemble(
+        space,
+        selection,
+        spectrum.eigenvalues,
+        spectrum.components,
+        spectrum.total,
+        spectrum.scores,
+        centre=spectrum.mean,
+        scorer=Integral(factor, spectrum.variance, lengths),
+        **parts,
+    )

@@ -1,0 +1,134 @@
+"""Functional PCA of curves with gaps, by EM on the grid itself, so that detail is kept."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eigencurve.dense.complete import factor_rank
+from eigencurve.model import Model, Selection, assemble
+from eigencurve.model.gaps import GapBatch, fill_gaps, gap_products, residual_variance
+from eigencurve.model.scoring import Integral, reference_lengths
+from eigencurve.model.space import Space
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Rows
+from eigencurve.numerics.centred import Shift, project
+from eigencurve.numerics.eigen import EPSILON, Goal
+from eigencurve.numerics.pca import principal_components
+
+_MAX_STEPS = 500
+_TOLERANCE = 1e-3
+
+
+class Completion(NamedTuple):
+    """Curves with their gaps filled, and the model that filled them."""
+
+    observed: Array
+    values: Array
+    batches: list[GapBatch]
+    factor: Array
+    variance: Array
+    converged: bool
+
+    def hidden(self, functionals: Array) -> tuple[Array, Array]:
+        """The covariance S that filling hides: functionals @ S, and the diagonal of S."""
+        residual = residual_variance(self.factor, self.variance)
+        product, diagonal = np.zeros(functionals.shape), np.zeros(len(residual))
+        for _, columns, missing, covariance in self.batches:
+            factor, own = self.factor[:, columns], functionals[:, columns]
+            both = np.hstack([gap_products(missing, own, factor) @ covariance, covariance])
+            summed = (missing.T @ both.reshape(len(both), -1)).reshape(
+                len(columns), -1, len(factor)
+            )
+            spread = np.einsum("jak,kj->aj", summed, factor)
+            noise = missing.sum(axis=0) * residual[columns]
+            product[:, columns] += spread[: len(own)] + own * noise
+            diagonal[columns] += np.einsum("kj,kj->j", spread[len(own) :], factor) + noise
+        return product / (len(self.values) - 1), diagonal / (len(self.values) - 1)
+
+    def plausible(self) -> Array:
+        """The curves with each gap drawn from its distribution, for methods that measure noise."""
+        generator, values = np.random.default_rng(0), self.values.copy()
+        deviation = np.sqrt(residual_variance(self.factor, self.variance))
+        for rows, columns, missing, covariance in self.batches:
+            normals = generator.standard_normal((len(rows), len(self.factor), 1))
+            draws = (np.linalg.cholesky(covariance) @ normals)[..., 0] @ self.factor[:, columns]
+            draws += deviation[columns] * generator.standard_normal(missing.shape)
+            values[np.ix_(rows, columns)] += missing * draws
+        return values
+
+
+def complete(values: Array, weights: Array) -> Completion:
+    """EM for the mean and covariance. Each M step is one step of subspace iteration."""
+    missing, count = np.isnan(values), len(values)
+    origin = np.nanmean(values, axis=0)
+    centred = np.where(missing, 0.0, values - origin)
+    unit = max(np.abs(centred).max(), 1e-300)
+    centred /= unit
+    start = principal_components(Rows(centred), weights, Goal(factor_rank(*values.shape)))
+    rank, root = start.scores.shape[1], np.sqrt(weights)
+    basis, mean, variance = start.components[:rank], start.mean, start.variance
+    factor = np.sqrt(start.eigenvalues[:rank, None]) * basis
+    if unit <= 8 * EPSILON * np.abs(origin).max() or not rank:
+        return Completion(
+            values, np.where(missing, origin, values), [], factor[:0], 0 * variance, True
+        )
+
+    for _ in range(_MAX_STEPS):
+        before = centred[missing]
+        batches = list(fill_gaps(centred, missing, mean, factor, variance))
+        state = Completion(values, centred, batches, factor, variance, True)
+        change = np.sqrt(np.mean(np.square(centred[missing] - before)) / variance.mean())
+        if change < _TOLERANCE * np.sqrt(
+            residual_variance(factor, variance).mean() / variance.mean()
+        ):
+            break
+        mean = centred.mean(axis=0)
+        image, hidden_variance = state.hidden(basis * weights)
+        scores = project(Rows(centred), Shift(mean), (basis * weights).T)
+        image += scores.T @ centred / (count - 1)
+        variance = centred.var(axis=0, ddof=1) + hidden_variance
+        # The Nystroem factor C U (U'C U)^-1/2 never claims more variance than C has.
+        values_, vectors = np.linalg.eigh(image @ (basis * weights).T)
+        real = values_ > 1e-14 * values_[-1]
+        factor = (vectors[:, real] / np.sqrt(values_[real])).T @ image
+        basis = np.linalg.qr((factor * root).T).Q.T / root
+    else:
+        state = state._replace(converged=False)
+    filled = np.where(missing, origin + unit * centred, values)
+    return state._replace(
+        values=filled, factor=state.factor * unit, variance=state.variance * unit**2
+    )
+
+
+def fit_gappy(completion: Completion, space: Space, selection: Selection, **parts: Any) -> Model:
+    """Eigenpairs of the expected covariance: that of the filled curves, plus what filling hides."""
+    weights, rows = space.domain.weights, Rows(completion.values)
+    spectrum = principal_components(rows, weights, selection.goal, len(completion.factor))
+    lengths = reference_lengths(rows, spectrum.mean, weights)
+    scorer = Integral(completion.factor, completion.variance, lengths)
+    parts.update(centre=spectrum.mean, scorer=scorer, converged=completion.converged)
+    if not len(completion.factor):
+        note = "The observed values do not vary, so there is a mean but no modes."
+        empty = np.empty((rows.shape[0], 0))
+        return assemble(
+            space, selection, empty[0], completion.factor, 0.0, empty, notes=(note,), **parts
+        )
+    if not completion.converged:
+        warnings.warn("The fit to curves with gaps did not converge.", RuntimeWarning, stacklevel=4)
+
+    # The filled curves' components and the factor together span the leading eigenvectors.
+    root = np.sqrt(weights)
+    spanning = np.vstack([spectrum.components, completion.factor / np.sqrt(spectrum.total)]) * root
+    _, sizes, span = np.linalg.svd(spanning, full_matrices=False)
+    span = span[sizes > 1e-8] / root
+    image, hidden_variance = completion.hidden(span * weights)
+    scores = project(rows, Shift(spectrum.mean), (span * weights).T)
+    covariance = scores.T @ scores / (len(scores) - 1) + image @ (span * weights).T
+    values, vectors = np.linalg.eigh(covariance)
+    real = np.flatnonzero(values > 1e-13 * values[-1])[::-1][: len(scores) - 1]
+    total = spectrum.total + float(hidden_variance @ weights)
+    model = assemble(space, selection, values[real], vectors[:, real].T @ span, total, **parts)
+    filled = Rows(scorer.complete(model, completion.observed))
+    return replace(model, scores=project(filled, Shift(model.centre), model.dual().T))

@@ -1,0 +1,50 @@
+"""How many components to keep."""
+
+import sys
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import Goal
+
+DEFAULT_SHARE = 0.95
+_SCREE_LENGTH = 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`n_components`, checked: the eigenvalues to find, and a rule that then cuts them."""
+
+    goal: Goal
+    rule: str | None = None
+
+    @classmethod
+    def of(cls, n_components: Any) -> Self:
+        if n_components is None:
+            return cls(Goal(sys.maxsize, DEFAULT_SHARE), "default")
+        if isinstance(n_components, str) and n_components in ("elbow", "cv"):
+            return cls(Goal(_SCREE_LENGTH), n_components)
+        if isinstance(n_components, Integral):
+            if int(n_components) > 0 and n_components is not True:
+                return cls(Goal(int(n_components)))
+        elif isinstance(n_components, Real) and 0 < float(n_components) < 1:
+            return cls(Goal(sys.maxsize, float(n_components)))
+        raise ValueError(
+            "n_components must be a positive whole number, a share of variance between 0 and 1, "
+            f"'elbow' or 'cv', not {n_components!r}."
+        )
+
+    def count(self, eigenvalues: Array, total: float) -> int:
+        if self.rule == "elbow":
+            return _elbow(eigenvalues[:_SCREE_LENGTH])
+        return min(self.goal.wanted(eigenvalues, total), len(eigenvalues))
+
+
+def _elbow(eigenvalues: Array) -> int:
+    """The components before the point of the scree that lies furthest below its chord."""
+    scree = np.r_[eigenvalues, 0.0][:_SCREE_LENGTH]
+    depth = np.linspace(scree[0], scree[-1], len(scree)) - scree
+    return int(depth.argmax()) if depth.max() > 1e-9 * scree[0] else len(eigenvalues)

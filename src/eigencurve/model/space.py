@@ -1,0 +1,53 @@
+"""The linear space in which a model is a PCA, and the maps between it and the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from eigencurve.data import Domain
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The data's own space. Subclasses map to another, whose inner product is `domain`'s."""
+
+    domain: Domain
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether `decode` is linear, so that directions have a meaning in the data's units."""
+        return True
+
+    def encode(self, rows: Rows) -> Rows:
+        return rows
+
+    def decode(self, points: Array) -> Array:
+        return points
+
+    def part(self, domain: Domain, where: slice) -> "Space":
+        return Space(domain)
+
+    def moved(self, old: Domain, new: Domain) -> tuple["Space", Callable[[Array], Array]]:
+        """This space for data on a new grid, and the map that takes points there."""
+        return Space(new), lambda points: old.interpolate(points, new.axes)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled(Space):
+    """Each cell in units of its own `scale`."""
+
+    scale: Array
+
+    def encode(self, rows: Rows) -> Rows:
+        return rows.divided(self.scale)
+
+    def decode(self, points: Array) -> Array:
+        return points * self.scale
+
+    def part(self, domain: Domain, where: slice) -> "Scaled":
+        return Scaled(domain, self.scale[where])
+
+    def moved(self, old: Domain, new: Domain) -> tuple[Space, Callable[[Array], Array]]:
+        move = super().moved(old, new)[1]
+        return Scaled(new, move(self.scale)), move

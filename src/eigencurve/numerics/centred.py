@@ -1,0 +1,196 @@
+"""Products with a centred, weighted matrix that is never formed."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import CACHE_CELLS, Rows, Sums, add_sums
+from eigencurve.numerics.threads import blas_threads, cores, parallel_map, shares
+
+
+class NotFinite(ValueError):
+    """A sum over the data was not finite. The caller knows how to find and name the cause."""
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Brings a block near zero mean and unit size before any product can lose digits."""
+
+    origin: Array | None = None
+    gain: float = 1.0
+    #: (L, R): remove block @ L @ R, the part that earlier components explain.
+    deflation: tuple[Array, Array] | None = None
+
+    def __call__(self, block: Array) -> Array:
+        block = block.astype(float, copy=False) if self.origin is None else block - self.origin
+        if self.gain != 1:
+            block = block * self.gain
+        if self.deflation is not None:
+            block = block - (block @ self.deflation[0]) @ self.deflation[1]
+        return block
+
+
+def _column_sums(block: Array) -> Array:
+    return np.ones(len(block), block.dtype) @ block
+
+
+@np.errstate(all="ignore")
+def _gram_task(shift: Shift, single: bool, block: Array) -> tuple[Sums, None]:
+    if single and shift.origin is None:
+        block = block.astype(np.float32, copy=False)
+    elif single and shift.origin is not None:
+        out = np.empty(block.shape, np.float32)
+        block = np.subtract(block, shift.origin, out=out, casting="same_kind")
+    else:
+        block = shift(block)
+    sums = _column_sums(block), block.T @ block
+    return [term.astype(float, copy=False) for term in sums], None
+
+
+@np.errstate(all="ignore")
+def _product_task(
+    shift: Shift, factor: Array, moments: bool, keep: bool, block: Array
+) -> tuple[Sums, Array | None]:
+    block = shift(block)
+    projected = block @ factor
+    sums = [projected.T @ block]
+    if moments:
+        sums += [_column_sums(block), np.einsum("ij,ij->j", block, block)]
+    return sums, projected if keep else None
+
+
+@np.errstate(all="ignore")
+def _project_task(shift: Shift, factor: Array, offset: Array, block: Array) -> tuple[Sums, Array]:
+    return [], shift(block) @ factor - offset
+
+
+def _height(factor: Array) -> int:
+    """Rows per block. OpenBLAS has a faster kernel for products under a million terms."""
+    height = min(CACHE_CELLS // len(factor), 1_000_000 // max(factor.size, 1))
+    return height if height >= 20 else 48
+
+
+def project(rows: Rows, shift: Shift, factor: Array, offset: Array | float = 0.0) -> Array:
+    """shift(rows) @ factor - offset."""
+    factor = np.ascontiguousarray(factor)
+    task = partial(_project_task, shift, factor, np.asarray(offset))
+    return rows.sweep(task, factor.shape[1], _height(factor))[1]
+
+
+class Centred:
+    """A = (shift(rows) - drift) * root, where `drift` is the mean that the shift leaves.
+
+    The first pass, of whichever kind, also finds `drift` and each column's `variance`.
+    """
+
+    drift: Array
+    variance: Array
+
+    def __init__(self, rows: Rows, shift: Shift, root: Array) -> None:
+        self.rows, self.shift, self.root = rows, shift, root
+        self.count, self.size = rows.shape
+        self.measured = False
+
+    @property
+    def total(self) -> float:
+        return float(self.variance @ self.root**2)
+
+    def _measure(self, sums: Array, squares: Array) -> None:
+        if not np.isfinite(squares).all():
+            raise NotFinite
+        self.drift = sums / self.count
+        self.variance = np.maximum(squares - sums * self.drift, 0) / (self.count - 1)
+        self.measured = True
+
+    def covariance(self, single: bool = False) -> Array:
+        """A'A / (n - 1). In single precision it is twice as fast, and only a first guess."""
+        height = max(CACHE_CELLS // self.size, min(1024, 16_000_000 // self.size, self.count // 32))
+        task = partial(_gram_task, self.shift, single)
+        small = self.size < 700  # a large Gram matrix is held once, and BLAS shares out the work
+        with blas_threads(1 if small else cores()):
+            (sums, gram), _ = self.rows.sweep(task, height=height, threads=small)
+        if not single:
+            self._measure(sums, gram.diagonal())
+        elif not np.isfinite(gram.diagonal()).all():
+            return self.covariance()
+        gram -= sums[:, None] * (sums / self.count)
+        gram *= self.root[:, None]
+        gram *= self.root / (self.count - 1)
+        return gram
+
+    def apply(self, vectors: Array, keep: bool) -> tuple[Array, Array]:
+        """A'A V / (n - 1) and, if kept, shift(rows) * root @ V, in one pass."""
+        factor = np.ascontiguousarray(vectors * self.root[:, None])
+        task = partial(_product_task, self.shift, factor, not self.measured, keep)
+        (images, *moments), projected = self.rows.sweep(task, keep * len(factor.T), _height(factor))
+        if moments:
+            self._measure(*moments)
+        images -= np.outer(self.count * (self.drift @ factor), self.drift)
+        return (images * (self.root / (self.count - 1))).T, projected
+
+    def scores(self, vectors: Array) -> Array:
+        """A V."""
+        factor = vectors * self.root[:, None]
+        shift, mean = self.shift, self.drift
+        if shift.origin is not None and shift.deflation is None and shift.gain == 1:
+            level = shift.origin * self.root
+            if level @ level < 1e4 * self.total:  # no squares here, so this offset is harmless
+                shift, mean = Shift(), mean + shift.origin
+        return project(self.rows, shift, factor, mean @ factor)
+
+
+class Wide(Centred):
+    """The same matrix read by columns, for few rows in memory: A A' is then the small side."""
+
+    def __init__(self, rows: Rows, shift: Shift, root: Array) -> None:
+        super().__init__(rows, shift, root)
+        self._values = rows.values.reshape(self.count, -1)
+        self._width = max(CACHE_CELLS // self.count, min(256, self.size // 32), 64)
+        self._shares = shares(self.size, least=2 * self._width)
+        if shift.deflation is not None:
+            plain = Shift(shift.origin, shift.gain)
+            self._explained = project(rows, plain, shift.deflation[0])
+
+    def _slices(self, share: range) -> list[slice]:
+        return [slice(at, min(at + self._width, share.stop)) for at in share[:: self._width]]
+
+    def _read(self, part: slice) -> Array:
+        columns = part if self.rows.columns is None else self.rows.columns[part]
+        origin = None if self.shift.origin is None else self.shift.origin[part]
+        block = Shift(origin, self.shift.gain)(self._values[:, columns])
+        if self.shift.deflation is not None:
+            block = block - self._explained @ self.shift.deflation[1][:, part]
+        return block
+
+    def inner_products(self) -> Array:
+        """A A' / (n - 1)."""
+        sums, squares = np.empty((2, self.size))
+
+        @np.errstate(all="ignore")
+        def gram(part: slice) -> Sums:
+            block = self._read(part)
+            sums[part], squares[part] = _column_sums(block), np.einsum("ij,ij->j", block, block)
+            block = np.multiply(block, self.root[part], out=block if block.flags.owndata else None)
+            return [block @ block.T]
+
+        (products,) = add_sums(
+            parallel_map(lambda share: add_sums(map(gram, self._slices(share))), self._shares)
+        )
+        self._measure(sums, squares)
+        products -= products.mean(axis=0)
+        products -= products.mean(axis=1, keepdims=True)
+        return products / (self.count - 1)
+
+    def transposed_times(self, left: Array) -> Array:
+        """A' U."""
+        left = np.ascontiguousarray((left - left.mean(axis=0)).T)
+        product = np.empty((len(left), self.size))
+
+        def fill(share: range) -> None:
+            for part in self._slices(share):
+                product[:, part] = (left @ self._read(part)) * self.root[part]
+
+        parallel_map(fill, self._shares)
+        return product.T

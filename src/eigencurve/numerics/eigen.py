@@ -1,0 +1,113 @@
+"""Leading eigenpairs of a covariance matrix, given whole or as an operator."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigencurve.numerics import Array
+from eigencurve.numerics.threads import blas_threads, cores
+
+EPSILON = float(np.finfo(float).eps)
+#: Eigenvalues are accurate relative to themselves down to this share of the first.
+ACCURATE_RANGE = 1e-12
+_TOLERANCE = 5e-11
+_MAX_PASSES = 2000
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Which eigenpairs are wanted: the first `count`, or fewer if they reach `share`."""
+
+    count: int
+    share: float = math.inf
+
+    def wanted(self, values: Array, total: float) -> int:
+        """How many are needed; one more than `values` holds if those do not reach the share."""
+        if self.share > 1:
+            return self.count
+        reached = np.searchsorted(np.cumsum(values), self.share * total * (1 - 1e-12))
+        return min(self.count, int(reached) + 1)
+
+
+def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """At least `count` eigenvalues of a symmetric matrix, descending, and vectors as columns."""
+    size = len(matrix)
+    if size <= 128 or count > size // 5:
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        from scipy.linalg import eigh
+
+        with blas_threads(1 if size < 700 else cores()):
+            top = (size - count, size - 1)
+            values, vectors = eigh(matrix, subset_by_index=top, check_finite=False)
+        if len(values) < count:  # LAPACK's bisection can lose eigenvalues that are exactly tied
+            values, vectors = np.linalg.eigh(matrix)
+    return values[::-1], vectors[:, ::-1]
+
+
+def orthonormalise(block: Array, against: Array | None = None) -> Array:
+    """An orthonormal basis for the columns of `block`, less their part in `against`."""
+    for _ in range(2):
+        if against is not None:
+            block = block - against @ (against.T @ block)
+        block = block / np.maximum(np.sqrt(np.einsum("ij,ij->j", block, block)), 1e-300)
+        values, vectors = np.linalg.eigh(block.T @ block)
+        independent = values > 1e-13
+        block = block @ (vectors[:, independent] / np.sqrt(values[independent]))
+    return block
+
+
+def passes_to_gain(factor: float, value: float, edge: float) -> float:
+    """Krylov steps that shrink an eigenvalue's error by `factor`, the rest lying below `edge`."""
+    separation = max(value / max(edge, EPSILON * value) - 1, 1e-6)
+    return math.log(factor) / (4 * math.asinh(math.sqrt(separation)))
+
+
+class Krylov:
+    """Block Lanczos with full reorthogonalisation and thick restarts.
+
+    Each `extend` applies the operator once, to a block; `values` are then the Ritz values.
+    """
+
+    def __init__(self, apply: Callable[[Array], Array], start: Array, max_basis: int) -> None:
+        self._apply, self._max_basis = apply, max_basis
+        self.width = start.shape[1]
+        self.basis = self._images = start[:, :0]
+        self.passes, self.restarted = 0, False
+        self.extend(start)
+
+    def extend(self, directions: Array) -> None:
+        if self.passes == _MAX_PASSES:
+            raise ArithmeticError(f"The eigensolver did not converge in {_MAX_PASSES} passes.")
+        if self.basis.shape[1] + self.width > max(self._max_basis, 3 * self.width):
+            best = self.rotation[:, : max(self._max_basis // 2, 2 * self.width)]
+            self.basis, self._images, self.restarted = self.basis @ best, self._images @ best, True
+        block = orthonormalise(directions, self.basis)
+        self.basis = np.hstack([self.basis, block])
+        self._images = np.hstack([self._images, self._apply(block)])
+        values, rotation = np.linalg.eigh(self.basis.T @ self._images)
+        self.values: Array = values[::-1]
+        self.rotation: Array = np.ascontiguousarray(rotation[:, ::-1])
+        self.passes += 1
+
+    def residuals(self) -> Array:
+        """C v - theta v for the leading block of Ritz pairs."""
+        top = self.rotation[:, : self.width]
+        return self._images @ top - self.basis @ (top * self.values[: self.width])
+
+    def passes_left(self, residuals: Array, count: int, wanted: int) -> float:
+        """Zero once the first `count` pairs have converged; until then, a forecast.
+
+        A Ritz value is within min(r, r^2 / gap) of its eigenvalue. That error is held against
+        the smallest wanted value, since deflation passes it on to the later ones.
+        """
+        norms = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
+        values, edge = self.values[:count], max(self.values[len(norms) - 1], 0.0)
+        gaps = np.maximum(values - edge - norms[-1], 1e-300)
+        errors = norms[:count] ** 2 / np.maximum(gaps, norms[:count])
+        errors[norms[:count] < 50 * EPSILON * values[0]] = 0
+        smallest = self.values[min(wanted, len(self.values)) - 1]
+        excess = errors.max() / (_TOLERANCE * max(smallest, ACCURATE_RANGE * values[0]))
+        return 0 if excess <= 1 else passes_to_gain(excess, values[-1], edge)

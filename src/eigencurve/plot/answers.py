@@ -1,0 +1,74 @@
+"""What the scores were used for: a coefficient function, clusters and outliers."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eigencurve import diagnostics
+from eigencurve.clustering import Clusters
+from eigencurve.data import SparseCurves
+from eigencurve.data.intake import as_sample
+from eigencurve.model import Model
+from eigencurve.plot import canvas
+from eigencurve.plot.canvas import BLUE, GREY, RED
+from eigencurve.plot.samples import sample_domain, subjects
+from eigencurve.regression import Regression
+
+
+def coefficient(
+    fit: Regression, level: float = 0.95, simultaneous: bool = False, ax: Any = None
+) -> Any:
+    """A regression's coefficient function with its band."""
+    parts = canvas.parts_of(fit.model.space.domain, np.array(fit.band(level, simultaneous)))
+    drawn = [(domain, values) for domain, values in parts if domain.size > 1]
+    row = canvas.panel_grid(ax, 1, len(drawn))
+    for panel, (domain, (beta, lower, upper)) in zip(row[0], drawn):
+        domain = replace(domain, value_label=f"effect per unit of {domain.value_label}")
+        if len(domain.axes) > 1:
+            canvas.images(np.array([panel]), domain, beta[None], signed=True)
+            continue
+        panel.axhline(0, color=GREY, lw=0.6)
+        canvas.band(panel, domain.axes[0], lower, upper, BLUE)
+        canvas.lines(panel, domain, beta, f"coefficient, with {level:.0%} band", color=BLUE)
+        canvas.legend(panel)
+    return canvas.returned(row)
+
+
+def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = None) -> Axes:
+    """Curves coloured by cluster, with each cluster's centre."""
+    sample, ax = as_sample(data, grid), canvas.one_axes(ax)
+    labels, centres = result["cluster"], result["centers"]
+    if len(labels) != len(sample):
+        raise ValueError(f"The clusters are of {len(labels)} curves, not these {len(sample)}.")
+    domain, rows = sample_domain(sample), canvas.spread_out(len(sample))
+    if isinstance(sample, SparseCurves):
+        domain = replace(domain, axes=(sample.axis(result["grid"]),))
+    for number, centre in enumerate(centres):
+        shade, name = canvas.colour(number), f"{number} ({np.sum(labels == number):,} curves)"
+        subjects(ax, domain, sample, rows[labels[rows] == number], color=shade, lw=0.5, alpha=0.3)
+        canvas.lines(ax, domain, centre, name, color=shade, lw=2.5, zorder=3)
+    canvas.legend(ax, title="cluster")
+    return ax
+
+
+def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
+    """Curves shaded by their score distance. The flagged ones stand out, the worst by name."""
+    sample, ax = model.conform(data), canvas.one_axes(ax)
+    found, domain = diagnostics.outliers(model, sample, level), model.domain
+    rows = canvas.spread_out(len(sample))
+    rows = rows[~found.flagged[rows]]
+    steps = np.ceil(8 * found.distance[rows] / found.distance[rows].max(initial=1e-300))
+    for step in np.unique(steps):
+        subjects(
+            ax, domain, sample, rows[steps == step], color=BLUE, lw=0.7, alpha=0.04 + 0.09 * step
+        )
+    worst = np.argsort(-found.extremity)[: min(found.flagged.sum(), canvas.MAX_CURVES)]
+    subjects(ax, domain, sample, worst[3:], color=RED, lw=0.8)
+    for row, dashes in zip(worst, ("-", "--", ":")):
+        subjects(ax, domain, sample, np.array([row]), str(found.ids[row]), color=RED, ls=dashes)
+    ax.set_title(f"Darker curves lie further from the mean; {found.flagged.sum():,} flagged")
+    if len(worst):
+        canvas.legend(ax, title="most unusual")
+    return ax

@@ -1,0 +1,129 @@
+"""Axes, colours, and how a function on any domain is drawn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib.dates
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from eigencurve.data import Axis, Domain
+from eigencurve.model import Model
+from eigencurve.numerics import Array
+
+#: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+BLUE, RED = PALETTE[:2]
+INK, GREY = "#222222", "#8a8a8a"
+MAX_CURVES = 300
+
+
+def colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+def literal(text: object) -> str:
+    """Users' text, kept from being read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def mode_title(model: Model, k: int) -> str:
+    return f"Mode {k + 1} ({model.explained_variance_ratio[k]:.1%})"
+
+
+def panel_grid(axes: Any, rows: int, columns: int, **options: Any) -> Array:
+    """A (rows, columns) array of axes: the given ones, or those of a new figure."""
+    if axes is None:
+        size = (6.0, 4.0) if rows * columns == 1 else (3.4 * columns + 0.5, 2.9 * rows + 0.3)
+        axes = plt.subplots(rows, columns, figsize=size, layout="constrained", **options)[1]
+        for ax in np.ravel(axes):
+            ax.spines[["top", "right"]].set_visible(False)
+    if np.size(axes) != rows * columns:
+        raise ValueError(f"This plot needs {rows * columns} axes, but got {np.size(axes)}.")
+    return np.reshape(axes, (rows, columns))
+
+
+def one_axes(ax: Axes | None) -> Axes:
+    return panel_grid(ax, 1, 1)[0, 0]
+
+
+def returned(axes: Array) -> Any:
+    return axes.item() if axes.size == 1 else axes.squeeze()
+
+
+def parts_of(domain: Domain, values: Array) -> Iterator[tuple[Domain, Array]]:
+    """Each variable's domain, with its share of the values."""
+    if not domain.parts:
+        yield domain, values
+    for part, where in zip(domain.parts.values(), domain.slices().values()):
+        yield part, part.unflatten(values[..., where])
+
+
+def label(side: Any, axis: Axis) -> None:
+    """Name one side of a plot, and tick it as dates, clock times or variables."""
+    side.set_label_text(literal(axis.label))
+    if axis.names:
+        step = -(-len(axis) // 30)
+        side.set_ticks(axis.points[::step], map(literal, axis.names[::step]))
+        if side.axis_name == "x":
+            plt.setp(side.get_ticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+    elif axis.unit == "date":
+        locator = matplotlib.dates.AutoDateLocator(minticks=3, maxticks=7)
+        side.set_major_locator(locator)
+        side.set_major_formatter(matplotlib.dates.ConciseDateFormatter(locator))
+    elif axis.unit == "clock":
+        side.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 6, 10]))
+        side.set_major_formatter(FuncFormatter(_clock))
+
+
+def _clock(hours: float, _: object) -> str:
+    return "{:02d}:{:02d}".format(*divmod(round(hours * 60), 60))
+
+
+def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **style: Any) -> None:
+    """Draw one curve or many, with a single entry in the legend."""
+    if len(domain.axes) != 1:
+        raise ValueError("This plot draws curves; see surfaces with plot.modes or plot.components.")
+    axis = domain.axes[0]
+    if axis.names and len(axis) <= 40:
+        style = {"marker": "o", "markersize": 3, **style}
+    drawn = ax.plot(axis.points[axis.order], np.atleast_2d(values)[:, axis.order].T, **style)
+    if name and drawn:
+        drawn[0].set_label(literal(name))
+    label(ax.xaxis, axis)
+    ax.set_ylabel(literal(domain.value_label))
+
+
+def band(ax: Axes, axis: Axis, lower: Array, upper: Array, color: str) -> None:
+    order = axis.order
+    ax.fill_between(axis.points[order], lower[order], upper[order], color=color, alpha=0.2, lw=0)
+
+
+def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -> None:
+    """Surfaces on one colour scale. A volume is cut through the middle of its further axes."""
+    rows, columns, *further = domain.axes
+    surfaces = surfaces[(..., *(axis.order[len(axis) // 2] for axis in further))]
+    surfaces = surfaces[:, rows.order][:, :, columns.order]
+    low, high = np.nanmin(surfaces), np.nanmax(surfaces)
+    if signed:
+        low, high = -max(-low, high), max(-low, high)
+    style = {"vmin": low, "vmax": high, "cmap": "RdBu_r" if signed else "viridis"}
+    for ax, surface in zip(axes, surfaces):
+        points = np.sort(columns.points), np.sort(rows.points)
+        mesh = ax.pcolormesh(*points, surface, shading="nearest", rasterized=True, **style)
+        label(ax.xaxis, columns)
+        label(ax.yaxis, rows)
+    axes[0].figure.colorbar(mesh, ax=list(axes), label=literal(domain.value_label))
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    for handle in ax.legend(fontsize="small", edgecolor="#dddddd", **options).legend_handles:
+        if handle is not None:
+            handle.set_alpha(1)
+
+
+def spread_out(count: int, most: int = MAX_CURVES) -> Array:
+    """At most `most` positions, evenly spread over the sample."""
+    return np.arange(0, count, -(-count // most))

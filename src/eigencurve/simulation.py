@@ -1,0 +1,110 @@
+"""Samples with known modes of variation."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eigencurve.basis.bases import fourier
+from eigencurve.data import Axis, SparseCurves
+from eigencurve.data.arrays import check_choice, check_count, check_nonnegative, finite_vector
+from eigencurve.numerics import Array
+
+
+def _legendre(positions: Array, size: int) -> Array:
+    polynomials = np.polynomial.legendre.legvander(2 * positions - 1, size - 1)
+    return polynomials * np.sqrt(2 * np.arange(size) + 1)
+
+
+_EIGENFUNCTIONS: dict[str, Callable[[Array, int], Array]] = {
+    "fourier": lambda u, size: fourier(size).evaluate(u, 0),
+    "poly": _legendre,
+    "poly_high": lambda u, size: _legendre(u, size + 2)[:, 2:],
+    "wiener": lambda u, size: np.sqrt(2) * np.sin(np.pi * np.outer(u, np.arange(size) + 0.5)),
+}
+_EIGENVALUES: dict[str, Callable[[Array], Array]] = {
+    "linear": lambda k: 1 / k,
+    "exponential": lambda k: np.exp(-k),
+    "wiener": lambda k: 1 / ((k - 0.5) * np.pi) ** 2,
+}
+
+
+def eigenfunctions(argvals: Any, n_basis: int, efun_type: str = "fourier") -> Array:
+    """An (m, n_basis) array of functions that are orthonormal over the range of `argvals`."""
+    check_choice(efun_type, "efun_type", _EIGENFUNCTIONS)
+    axis = Axis.of(argvals)
+    check_count(len(axis), "The number of points", 2)
+    low, high = axis.span
+    functions = _EIGENFUNCTIONS[efun_type](
+        (axis.points - low) / (high - low), check_count(n_basis, "n_basis")
+    )
+    return functions / np.sqrt(high - low)
+
+
+def eigenvalues(n_basis: int, eval_type: str = "linear") -> Array:
+    """1 / k, exp(-k), or the Wiener process's 1 / ((k - 1/2) pi)^2."""
+    check_choice(eval_type, "eval_type", _EIGENVALUES)
+    return _EIGENVALUES[eval_type](np.arange(1.0, check_count(n_basis, "n_basis") + 1))
+
+
+def simulate(
+    n: int,
+    argvals: Any,
+    n_basis: int = 5,
+    efun_type: str = "fourier",
+    eval_type: str = "linear",
+    seed: int | None = None,
+    *,
+    mean: Any = None,
+    noise: float = 0.0,
+) -> Array:
+    """An (n, m) Karhunen-Loeve sample with Gaussian scores.
+
+    `mean` is a number, an array or a function of time; `noise` is the standard deviation of
+    independent errors. Without a seed each call gives a new sample.
+    """
+    factor = eigenfunctions(argvals, n_basis, efun_type) * np.sqrt(eigenvalues(n_basis, eval_type))
+    generator = np.random.default_rng(seed)
+    curves = generator.standard_normal((check_count(n, "n"), n_basis)) @ factor.T
+    if mean is not None:
+        level = finite_vector(
+            np.atleast_1d(mean(np.asarray(argvals)) if callable(mean) else mean), "mean"
+        )
+        if len(level) not in (1, len(factor)):
+            raise ValueError(f"mean has {len(level)} values for {len(factor)} points.")
+        curves += level
+    if check_nonnegative(noise, "noise"):
+        curves += noise * generator.standard_normal(curves.shape)
+    return curves
+
+
+def sparsify(
+    curves: Any,
+    argvals: Any,
+    visits: tuple[int, int] = (4, 8),
+    noise: float = 0.0,
+    follow_up: float = 1.0,
+    seed: int = 0,
+) -> SparseCurves:
+    """Observe each curve at between `visits[0]` and `visits[1]` random times, with noise.
+
+    With `follow_up` below 1, each subject is seen only within a window of that share of the range.
+    Values between grid points are interpolated linearly.
+    """
+    axis, values = Axis.of(argvals), np.asarray(curves, dtype=float)
+    if values.ndim != 2 or values.shape[1] != len(axis):
+        raise ValueError(f"curves has shape {values.shape} for {len(axis)} points.")
+    if not 0 < follow_up <= 1:
+        raise ValueError(f"follow_up must be a share in (0, 1], not {follow_up!r}.")
+    least = check_count(visits[0], "The least number of visits")
+    most = check_count(visits[1], "The greatest number of visits", least)
+    generator, (low, high) = np.random.default_rng(seed), axis.span
+    ids = np.arange(len(values)).repeat(generator.integers(least, most + 1, len(values)))
+    entry = generator.uniform(0, 1 - follow_up, len(values))
+    times = low + (high - low) * (entry[ids] + generator.uniform(0, follow_up, len(ids)))
+    order = axis.order
+    part, left = np.modf(np.interp(times, axis.points[order], np.arange(len(axis))))
+    before, after = order[left.astype(int)], order[np.minimum(left.astype(int) + 1, len(axis) - 1)]
+    seen = (1 - part) * values[ids, before] + part * values[ids, after]
+    errors = check_nonnegative(noise, "noise") * generator.standard_normal(len(ids))
+    return SparseCurves(ids, times, seen + errors)

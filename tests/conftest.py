@@ -1,0 +1,22 @@
+import matplotlib
+import pytest
+from hypothesis import settings
+
+import eigencurve as ec
+
+matplotlib.use("Agg")
+settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def growth():
+    return ec.datasets.load_growth()
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    import matplotlib.pyplot as plt
+
+    plt.close("all")

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import eigencurve as ec
+
+T = np.linspace(0, 3, 60) ** 1.5
+BETA = ec.simulation.eigenfunctions(T, 3) @ [1.0, -2.0, 0.5]
+
+
+def sample(count, seed, rank=3):
+    values = ec.simulation.simulate(count, T, rank, seed=seed)
+    noise = np.random.default_rng([1, seed]).normal(0, 0.5, count)
+    return values, values @ (BETA * ec.Axis(T).weights()) + noise
+
+
+def test_it_is_least_squares_on_the_scores_and_covariates():
+    values, response = sample(80, 0)
+    covariates = {"dose": np.arange(80.0) % 7, "arm": np.array(["a", "b"] * 40)}
+    result = ec.regression.fregre_lm(values, response, 3, argvals=T, covariates=covariates)
+    design = np.c_[np.ones(80), ec.fit(values, T, 3).scores, covariates["dose"], np.arange(80) % 2]
+    coefficients, rss = np.linalg.lstsq(design, response)[:2]
+    assert_allclose(result["coefficients"], coefficients)
+    errors = np.sqrt(np.diag(np.linalg.inv(design.T @ design)) * rss / 74)
+    assert_allclose(result["fit"].standard_errors, errors)
+    assert_allclose(result["fit"].predict(values, covariates), design @ coefficients)
+
+
+def test_bands_and_intervals_cover():
+    band, prediction = [], []
+    for seed in range(150):
+        values, response = sample(60, seed)
+        fit = ec.regression.fregre_lm(values[:30], response[:30], 3, argvals=T)["fit"]
+        _, lower, upper = fit.band()
+        band.append((lower <= BETA) & (upper >= BETA))
+        _, lower, upper = fit.predict_interval(values[30:])
+        prediction.append((lower <= response[30:]) & (response[30:] <= upper))
+    assert_allclose([np.mean(band), np.mean(prediction)], 0.95, atol=0.02)
+
+
+def test_criteria_match_a_refit_for_each_count():
+    values, response = sample(40, 0, rank=8)
+    choice = ec.regression.model_selection_ncomp(values, response, 6, "bic", argvals=T)
+    scores = ec.fit(values, T, 6).scores
+    for (k, _, _, gcv), cv in zip(choice["criteria"], choice["cv"]):
+        design = np.c_[np.ones(40), scores[:, :k]]
+        assert_allclose(gcv, np.linalg.lstsq(design, response)[1] / 40 / (1 - (k + 1) / 40) ** 2)
+        left_out = [
+            design[i] @ np.linalg.lstsq(np.delete(design, i, 0), np.delete(response, i))[0]
+            for i in range(40)
+        ]
+        assert_allclose(cv, np.mean((left_out - response) ** 2))
+    assert choice["best_ncomp"] == min(choice["criteria"], key=lambda row: row[2])[0]
+
+
+def test_bad_input_is_named():
+    values, response = sample(20, 0)
+    with pytest.raises(ValueError, match="19 values for 20 curves"):
+        ec.regression.fregre_lm(values, response[1:])
+    with pytest.raises(ValueError, match="NaN at position 19"):
+        ec.regression.fregre_lm(values, np.r_[response[1:], np.nan])
+    with pytest.raises(ValueError, match="criterion must be one of"):
+        ec.regression.model_selection_ncomp(values, response, criterion="best")
