@@ -31,7 +31,8 @@ def test_growth_under_the_trapezoid_rule(growth):
 
 def test_canadian_temperatures():
     days, temperature, _ = ec.datasets.load_canadian_weather()
-    assert_allclose(ec.fit(temperature, days, 3).eigenvalues, [15554.2318, 1494.6796, 366.9155])
+    eigenvalues = ec.fit(temperature, days, 3).eigenvalues
+    assert eigenvalues.round(4).tolist() == [15554.2318, 1494.6796, 366.9155]
 
 
 @pytest.mark.parametrize(

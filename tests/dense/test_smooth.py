@@ -10,13 +10,13 @@ T = np.linspace(0, 1, 120)
 
 @pytest.mark.parametrize("family", ["fourier", "poly", "wiener"])
 def test_it_beats_plain_fpca_and_smoothing_each_curve(family):
-    true, errors = ec.simulation.eigenfunctions(T, 3, family).T, np.zeros(3)
+    true, errors = ec.simulation.eigenfunctions(T, 4, family).T, np.zeros(3)
     for seed in range(100, 112):
-        values = ec.simulation.simulate(100, T, 3, family, "exponential", seed, noise=0.6)
+        values = ec.simulation.simulate(100, T, 4, family, "linear", seed, noise=0.6)
         fits = [
-            ec.fit(values, T, 3, smooth=True),
-            ec.fit(values, T, 3),
-            ec.fit(ec.basis.smooth(values, T), T, 3),
+            ec.fit(values, T, 4, smooth=True),
+            ec.fit(values, T, 4),
+            ec.fit(ec.basis.smooth(values, T), T, 4),
         ]
         errors += [shape_error(fit.components, true, fit.weights) for fit in fits]
     assert errors[0] < errors[1:].min()

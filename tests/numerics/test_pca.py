@@ -16,7 +16,7 @@ SPECTRA = {
     "tied": lambda k: np.where(k < 4, 1.0, np.where(k < 12, 0.25, 0.01)),
 }
 # Between them these take every route: one step, tall and wide Gram, single precision, Krylov.
-SHAPES = [(40, 25), (3000, 90), (60, 6000), (6000, 320), (1300, 1300)]
+SHAPES = [(40, 25), (1000, 100), (8000, 90), (60, 12_000), (6000, 320), (2500, 1800)]
 
 
 @pytest.mark.parametrize("offset", [0, 1e8])

@@ -15,7 +15,8 @@ NO_VARIATION = "The data has no variation: every curve is the same, so there are
 
 def factor_rank(count: int, size: int) -> int:
     """How many components predict missing cells: few enough to be estimated well."""
-    return max(min(20, count // 3, size // 2), min(2, count - 2, size - 1), 1)
+    most = 20 if count * size < 1_000_000 else min(20, max(count // 20, 4))  # to bound memory
+    return max(min(most, count // 3, size // 2), min(2, count - 2, size - 1), 1)
 
 
 def fit_complete(rows: Rows, space: Space, selection: Selection, **parts: Any) -> Model:
@@ -24,9 +25,9 @@ def fit_complete(rows: Rows, space: Space, selection: Selection, **parts: Any) -
     spectrum = principal_components(rows, space.domain.weights, selection.goal, rank)
     if not spectrum.scores.size:
         raise ValueError(NO_VARIATION)
-    factor = np.sqrt(spectrum.eigenvalues[:rank, None]) * spectrum.components[:rank]
+    factor = spectrum.components[:rank]
     lengths = reference_lengths(rows, spectrum.mean, space.domain.weights)
-    return assemble(
+    model = assemble(
         space,
         selection,
         spectrum.eigenvalues,
@@ -37,3 +38,5 @@ def fit_complete(rows: Rows, space: Space, selection: Selection, **parts: Any) -
         scorer=Integral(factor, spectrum.variance, lengths),
         **parts,
     )
+    factor *= np.sqrt(spectrum.eigenvalues[:rank, None])  # in place: the model has its own copy
+    return model

@@ -216,7 +216,7 @@ class Model:
 
 def signs(basis: Array, domain: Domain) -> Array:
     """The sign rule: a component is positive where it first comes within 1% of its largest size."""
-    ordered = basis[:, domain.reading_order()]
+    ordered = basis.take(domain.reading_order(), axis=1)
     size = np.abs(ordered)
     first = (size >= 0.99 * size.max(axis=1, keepdims=True)).argmax(axis=1)
     return np.copysign(1.0, ordered[np.arange(len(basis)), first])

@@ -1,5 +1,6 @@
 """A matrix read as blocks of rows, so that no step needs a copy of the whole."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
@@ -54,7 +55,7 @@ class Rows:
 
     def read(self, rows: slice | Array = slice(None)) -> Array:
         block = np.asarray(self.values[rows])
-        block = block.reshape(len(block), -1)
+        block = block.reshape(len(block), math.prod(block.shape[1:]))
         if self.columns is not None:
             block = block.take(self.columns, axis=1)
         return block if self.scale is None else block / self.scale
@@ -71,7 +72,7 @@ class Rows:
     ) -> tuple[Sums, Array]:
         """Run a task on every block. Return its sums, and its `width` outputs for each row."""
         count, size = self.shape
-        height = height or max(CACHE_CELLS // size, 32)
+        height = height or max(CACHE_CELLS // size, min(32, count // 50), 1)
         if count <= height and count * size < _THREAD_CELLS:
             sums, output = task(self.read())
             return sums, np.empty((count, 0)) if output is None else output

@@ -33,20 +33,21 @@ class Shift:
 
 
 def _column_sums(block: Array) -> Array:
-    return np.ones(len(block), block.dtype) @ block
+    return np.ones(len(block)) @ block
+
+
+def _moments(block: Array) -> Sums:
+    return [_column_sums(block), np.einsum("ij,ij->j", block, block)]
 
 
 @np.errstate(all="ignore")
 def _gram_task(shift: Shift, single: bool, block: Array) -> tuple[Sums, None]:
-    if single and shift.origin is None:
-        block = block.astype(np.float32, copy=False)
-    elif single and shift.origin is not None:
-        out = np.empty(block.shape, np.float32)
-        block = np.subtract(block, shift.origin, out=out, casting="same_kind")
-    else:
-        block = shift(block)
-    sums = _column_sums(block), block.T @ block
-    return [term.astype(float, copy=False) for term in sums], None
+    block = shift(block)
+    if not single:
+        gram = block.T @ block
+        return [_column_sums(block), gram.diagonal().copy(), gram], None
+    rounded = block.astype(np.float32)
+    return [*_moments(block), (rounded.T @ rounded).astype(float)], None
 
 
 @np.errstate(all="ignore")
@@ -57,7 +58,7 @@ def _product_task(
     projected = block @ factor
     sums = [projected.T @ block]
     if moments:
-        sums += [_column_sums(block), np.einsum("ij,ij->j", block, block)]
+        sums += _moments(block)
     return sums, projected if keep else None
 
 
@@ -66,17 +67,17 @@ def _project_task(shift: Shift, factor: Array, offset: Array, block: Array) -> t
     return [], shift(block) @ factor - offset
 
 
-def _height(factor: Array) -> int:
+def _height(factor: Array, count: int) -> int:
     """Rows per block. OpenBLAS has a faster kernel for products under a million terms."""
     height = min(CACHE_CELLS // len(factor), 1_000_000 // max(factor.size, 1))
-    return height if height >= 20 else 48
+    return height if height >= 20 else min(48, max(count // 25, 4))
 
 
 def project(rows: Rows, shift: Shift, factor: Array, offset: Array | float = 0.0) -> Array:
     """shift(rows) @ factor - offset."""
     factor = np.ascontiguousarray(factor)
     task = partial(_project_task, shift, factor, np.asarray(offset))
-    return rows.sweep(task, factor.shape[1], _height(factor))[1]
+    return rows.sweep(task, factor.shape[1], _height(factor, rows.shape[0]))[1]
 
 
 class Centred:
@@ -104,17 +105,14 @@ class Centred:
         self.variance = np.maximum(squares - sums * self.drift, 0) / (self.count - 1)
         self.measured = True
 
-    def covariance(self, single: bool = False) -> Array:
-        """A'A / (n - 1). In single precision it is twice as fast, and only a first guess."""
+    def gram(self, single: bool = False) -> Array:
+        """A'A / (n - 1). In single precision it is twice as fast, and good to seven digits."""
         height = max(CACHE_CELLS // self.size, min(1024, 16_000_000 // self.size, self.count // 32))
         task = partial(_gram_task, self.shift, single)
         small = self.size < 700  # a large Gram matrix is held once, and BLAS shares out the work
         with blas_threads(1 if small else cores()):
-            (sums, gram), _ = self.rows.sweep(task, height=height, threads=small)
-        if not single:
-            self._measure(sums, gram.diagonal())
-        elif not np.isfinite(gram.diagonal()).all():
-            return self.covariance()
+            (sums, squares, gram), _ = self.rows.sweep(task, height=height, threads=small)
+        self._measure(sums, squares)
         gram -= sums[:, None] * (sums / self.count)
         gram *= self.root[:, None]
         gram *= self.root / (self.count - 1)
@@ -124,7 +122,9 @@ class Centred:
         """A'A V / (n - 1) and, if kept, shift(rows) * root @ V, in one pass."""
         factor = np.ascontiguousarray(vectors * self.root[:, None])
         task = partial(_product_task, self.shift, factor, not self.measured, keep)
-        (images, *moments), projected = self.rows.sweep(task, keep * len(factor.T), _height(factor))
+        (images, *moments), projected = self.rows.sweep(
+            task, keep * len(factor.T), _height(factor, self.count)
+        )
         if moments:
             self._measure(*moments)
         images -= np.outer(self.count * (self.drift @ factor), self.drift)
@@ -164,19 +164,22 @@ class Wide(Centred):
             block = block - self._explained @ self.shift.deflation[1][:, part]
         return block
 
-    def inner_products(self) -> Array:
+    def gram(self, single: bool = False) -> Array:
         """A A' / (n - 1)."""
         sums, squares = np.empty((2, self.size))
 
         @np.errstate(all="ignore")
-        def gram(part: slice) -> Sums:
+        def task(part: slice) -> Sums:
             block = self._read(part)
-            sums[part], squares[part] = _column_sums(block), np.einsum("ij,ij->j", block, block)
-            block = np.multiply(block, self.root[part], out=block if block.flags.owndata else None)
-            return [block @ block.T]
+            sums[part], squares[part] = _moments(block)
+            if single:
+                block = np.multiply(block, self.root[part], dtype=np.float32, casting="same_kind")
+            else:
+                block = block * self.root[part]
+            return [(block @ block.T).astype(float, copy=False)]
 
         (products,) = add_sums(
-            parallel_map(lambda share: add_sums(map(gram, self._slices(share))), self._shares)
+            parallel_map(lambda share: add_sums(map(task, self._slices(share))), self._shares)
         )
         self._measure(sums, squares)
         products -= products.mean(axis=0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from eigencurve.numerics.threads import blas_threads, cores
 EPSILON = float(np.finfo(float).eps)
 #: Eigenvalues are accurate relative to themselves down to this share of the first.
 ACCURATE_RANGE = 1e-12
-_TOLERANCE = 5e-11
+#: The relative error at which an eigenvalue is accepted.
+TOLERANCE = 5e-11
 _MAX_PASSES = 2000
 
 
@@ -45,6 +47,45 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
         if len(values) < count:  # LAPACK's bisection can lose eigenvalues that are exactly tied
             values, vectors = np.linalg.eigh(matrix)
     return values[::-1], vectors[:, ::-1]
+
+
+def wanted_eigenpairs(gram: Array, goal: Goal, estimates: int) -> tuple[Array, Array]:
+    """The eigenpairs that the goal asks for and the next, or `estimates` if that is more.
+
+    Where the spectrum falls quickly, subspace iteration finds the wanted ones in a fraction of
+    LAPACK's time; the others are then approximate.
+    """
+    size, total = len(gram), gram.trace()
+    count = max(goal.count + 2 if goal.share > 1 else 12, estimates)
+    width = max(count, goal.count + 10 if goal.share > 1 else 20)
+    if size >= 4 * width and total > 0:
+        block, steps, unit = _random_block(size, width), 3, gram / total
+        for _ in range(3):
+            for _ in range(steps):
+                block = np.linalg.qr(unit @ (unit @ block)).Q
+            image = unit @ block
+            values, rotation = leading_eigenpairs(block.T @ image, width)
+            wanted = goal.wanted(values, 1.0)
+            if wanted >= width - 1 or values[wanted - 1] < 1.5 * abs(values[-1]) + 1e-7:
+                break
+            block = block @ rotation
+            residuals = image @ rotation[:, :wanted] - block[:, :wanted] * values[:wanted]
+            excess = np.abs(residuals).max() * math.sqrt(size) / (1e-8 * values[wanted - 1])
+            if excess <= 1:
+                return values * total, block
+            gain = 2 * math.log(values[wanted - 1] / max(values[-1], 1e-16))
+            steps = math.ceil(math.log(excess) / gain)
+            if steps > size // 12:
+                break
+    values, vectors = leading_eigenpairs(gram, count)
+    if len(values) < size and goal.wanted(values, total) >= len(values):
+        return leading_eigenpairs(gram, size)
+    return values, vectors
+
+
+@lru_cache(maxsize=2)
+def _random_block(size: int, width: int) -> Array:
+    return np.random.default_rng(0).standard_normal((size, width))
 
 
 def orthonormalise(block: Array, against: Array | None = None) -> Array:
@@ -109,5 +150,5 @@ class Krylov:
         errors = norms[:count] ** 2 / np.maximum(gaps, norms[:count])
         errors[norms[:count] < 50 * EPSILON * values[0]] = 0
         smallest = self.values[min(wanted, len(self.values)) - 1]
-        excess = errors.max() / (_TOLERANCE * max(smallest, ACCURATE_RANGE * values[0]))
+        excess = errors.max() / (TOLERANCE * max(smallest, ACCURATE_RANGE * values[0]))
         return 0 if excess <= 1 else passes_to_gain(excess, values[-1], edge)

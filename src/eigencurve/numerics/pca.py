@@ -30,7 +30,7 @@ class Spectrum(NamedTuple):
 @np.errstate(all="ignore")
 def _first_shift(rows: Rows, root: Array) -> tuple[Shift, float]:
     """The shift, if one is needed, and the variance of the rounding error in the stored values."""
-    sample = rows.sample(16)
+    sample = rows.sample(min(16, max(rows.shape[0] // 32, 5)))
     origin = np.add.reduce(sample, axis=0, dtype=float) / len(sample)
     peak = max(float(sample.max()), -float(sample.min()))
     if not math.isfinite(peak):
@@ -115,11 +115,13 @@ def _in_rounds(rows: Rows, weights: Array, goal: Goal, estimates: int) -> Spectr
     real = max(settled, np.count_nonzero(values > max(floor, 1e-13 * total)))
     if settled and not 1e-307 < total * unit * unit < 1e308:
         raise ValueError("The variance is beyond the range of floating point: rescale the values.")
+    components = vectors[:, :real].T
+    components /= root * math.sqrt(heaviest)
     return Spectrum(
         mean=mean,
         variance=first.variance / shift.gain / shift.gain,
         total=total * unit * unit,
         eigenvalues=values[:real] * unit * unit,
-        components=vectors[:, :real].T / (root * math.sqrt(heaviest)),
+        components=components,
         scores=scores,
     )

@@ -8,7 +8,15 @@ import numpy as np
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Centred, NotFinite, Shift, Wide
-from eigencurve.numerics.eigen import EPSILON, Goal, Krylov, leading_eigenpairs, passes_to_gain
+from eigencurve.numerics.eigen import (
+    EPSILON,
+    TOLERANCE,
+    Goal,
+    Krylov,
+    leading_eigenpairs,
+    passes_to_gain,
+    wanted_eigenpairs,
+)
 
 #: Products square the condition number, so one round resolves eigenvalues over this range only.
 ROUND_RANGE = 1e-5
@@ -45,18 +53,19 @@ def solve(rows: Rows, shift: Shift, root: Array, request: Request) -> Round:
     matrix = (Wide if wide else Centred)(rows, shift, root)
     side, goal = min(count, size), request.goal
     width = min(goal.count if goal.share > 1 else 4, side) + 4
-    if 4 * width > side or count * size < 200_000:
+    if 4 * width > side or count * size < 500_000:
         return _direct(matrix, request)
     budget, found = _direct_cost(matrix, width), None
-    plain = rows.in_memory and not (wide or shift.deflation or shift.gain != 1)
-    if budget > 3:
-        values, start = _pilot(matrix, 4 * -(-width // 4))
-        last = values[width - 5]
-        passes = 1 + passes_to_gain(1e7, last, values[-1])
-        if plain and size > 150 and last > 1e-3 * values[0] and passes > budget / 2 + 1:
-            found = _polish_single(matrix, request)
-        elif passes < budget:
-            found = _iterate(matrix, request, start, budget)
+    if wide and side <= 300:  # here a pilot would cost about as much as it could save
+        return (side >= 40 and _polished(matrix, request)) or _direct(matrix, request)
+    values, start = _pilot(matrix, 4 * -(-width // 4))
+    last = values[width - 5]
+    passes = 1 + passes_to_gain(1e7, last, values[-1])
+    single = side >= 40 and last > 1e-3 * values[0] and not shift.deflation and shift.gain == 1
+    if passes < (budget / 2 - 0.3 if single else budget) and budget > 3:
+        found = _iterate(matrix, request, start, budget)
+    elif single:
+        found = _polished(matrix, request)
     return found or _direct(matrix, request)
 
 
@@ -72,21 +81,15 @@ def _direct_cost(matrix: Centred, width: int) -> float:
     return 1.5 + (0.014 * side + (0.15 * side + 150) * side**2 / cells) / one_pass
 
 
-def _eigenpairs(gram: Array, request: Request) -> tuple[Array, Array]:
-    goal = request.goal
-    count = max(goal.count + 2 if goal.share > 1 else 12, request.estimates)
-    values, vectors = leading_eigenpairs(gram, count)
-    if len(values) < len(gram) and goal.wanted(values, gram.trace()) >= len(values):
-        return leading_eigenpairs(gram, len(gram))
-    return values, vectors
-
-
 def _direct(matrix: Centred, request: Request) -> Round:
     """Decompose the Gram matrix of the shorter side."""
-    gram = matrix.inner_products() if isinstance(matrix, Wide) else matrix.covariance()
-    values, vectors = _eigenpairs(gram, request)
-    settled = request.resolved(matrix, values)
-    kept = max(settled + 1, request.estimates)
+    values, vectors = wanted_eigenpairs(matrix.gram(), request.goal, request.estimates)
+    return _both_sides(matrix, values, vectors, request.resolved(matrix, values), request.estimates)
+
+
+def _both_sides(matrix: Centred, values: Array, vectors: Array, settled: int, spare: int) -> Round:
+    """From eigenvectors of the shorter side's Gram matrix, those of the other side, in one pass."""
+    kept = max(settled + 1, spare)
     if not isinstance(matrix, Wide):
         return Round(matrix, values[:kept], vectors[:, :kept], matrix.scores(vectors[:, :settled]))
     kept = min(kept, int(np.count_nonzero(values > 1e-14 * values[0])))
@@ -95,21 +98,46 @@ def _direct(matrix: Centred, request: Request) -> Round:
     return Round(matrix, values[:kept], right, vectors[:, :settled] * singular[:settled])
 
 
-def _polish_single(matrix: Centred, request: Request) -> Round | None:
-    """Start from the single-precision Gram matrix; one exact pass then usually settles it."""
-    gram = matrix.covariance(single=True)
-    values, vectors = _eigenpairs(gram, request)
-    width = request.goal.wanted(values, gram.trace()) + 2
-    if 4 * width > matrix.size or not 1e-25 < values[0] < 1e25:
+def _polished(matrix: Centred, request: Request) -> Round | None:
+    """Take the vectors from a single-precision Gram matrix, and their variances from the data.
+
+    An error e in the Gram matrix then leaves only e^2 / gap in an eigenvalue. The exact pass
+    shows how large e is. None if that is not good enough.
+    """
+    gram = matrix.gram(single=True)
+    if not (np.isfinite(gram).all() and 1e-25 < gram.trace() < 1e25):
         return None
-    found = _iterate(matrix, request, vectors[:, :width], budget=4)
-    if found is None:
+    values, vectors = wanted_eigenpairs(gram, request.goal, request.estimates)
+    settled = request.resolved(matrix, values)
+    if not 0 < settled < len(values):
         return None
-    known, spare = len(found.values), request.estimates
-    return found._replace(
-        values=np.concatenate([found.values, values[known:spare]]),
-        vectors=np.hstack([found.vectors, vectors[:, known:spare]]),
-    )
+    allowed = math.sqrt(TOLERANCE * values[settled - 1] * (values[settled - 1] - values[settled]))
+    if allowed < 2e-8 * values[0]:
+        wide = isinstance(matrix, Wide)
+        return None if wide else _iterate(matrix, request, vectors[:, : settled + 2], budget=4)
+    _, values, vectors, scores = _both_sides(matrix, values, vectors, settled, request.estimates)
+    lead, root = vectors[:, :settled], np.sqrt(values[:settled])
+    if isinstance(matrix, Wide):
+        exact = root[:, None] * (lead.T @ lead) * root
+    else:
+        exact = scores.T @ scores / (matrix.count - 1)
+    if np.linalg.norm(exact - np.diag(values[:settled])) > allowed / 2:
+        return None
+    values = values.copy()
+    values[:settled], turn = leading_eigenpairs(exact, settled)
+    if isinstance(matrix, Wide):
+        stretch = np.sqrt(values[:settled])
+        _turn(lead, root[:, None] * turn / stretch)
+        _turn(scores, turn / root[:, None] * stretch)
+    else:
+        _turn(lead, turn)
+        _turn(scores, turn)
+    return Round(matrix, values, vectors, scores)
+
+
+def _turn(columns: Array, turn: Array) -> None:
+    for at in range(0, len(columns), 4096):
+        columns[at : at + 4096] = columns[at : at + 4096] @ turn
 
 
 @np.errstate(all="ignore")
