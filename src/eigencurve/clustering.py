@@ -12,11 +12,9 @@ from eigencurve.fitting import fit
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
-from eigencurve.numerics.eigen import Goal
-from eigencurve.numerics.pca import principal_components
 from eigencurve.numerics.threads import blas_threads
 
-_STARTS = 8
+_STARTS = 5
 
 
 class Clusters(TypedDict):
@@ -53,17 +51,31 @@ def kmeans_scores(
     return {**clusters, "centers": model.inverse_transform(clusters["centers"]), "grid": model.grid}
 
 
-def _lloyd(points: Array, k: int, init: Any, starts: int, **options: Any) -> tuple[Array, int]:
+def _lloyd(points: Array, k: int, init: Any, **options: Any) -> tuple[Array, int]:
+    from sklearn import config_context
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    with warnings.catch_warnings():
+    starts = _STARTS if isinstance(init, str) else 1
+    with warnings.catch_warnings(), config_context(assume_finite=True):
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated curves; see below
         found = KMeans(k, init=init, n_init=starts, copy_x=False, **options).fit(points)
     labels = found.labels_.astype(np.int64)
     for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
         labels[np.flatnonzero(labels == np.bincount(labels).argmax())[-1]] = empty
     return labels, found.n_iter_
+
+
+def _rough_labels(points: Array, k: int, **options: Any) -> Array:
+    """Several short runs on the leading scores, which is cheap; the best goes on to its end."""
+    few = Rows(points).sample(max(300, 20 * k))
+    few = few - few.mean(axis=0)
+    shapes = few[: k + 12].T
+    for _ in range(2):
+        shapes = np.linalg.qr(few.T @ (few @ shapes)).Q
+    scores = points @ shapes
+    labels = _lloyd(scores, k, "k-means++", tol=1e-3, **options)[0]
+    return _lloyd(scores, k, _means(scores, labels), tol=0, **options)[0]
 
 
 def _means(points: Array, labels: Array) -> Array:
@@ -77,27 +89,26 @@ def _means(points: Array, labels: Array) -> Array:
 def _kmeans(
     values: Array, weights: Array, k: int, max_iter: int, tol: float, seed: int
 ) -> Clusters:
-    """Several starts on the leading scores, which is cheap; the best is finished on the curves."""
     if check_count(k, "k") > len(values):
         raise ValueError(f"k={k} is more than the {len(values)} curves; ask for fewer clusters.")
     options = {"max_iter": check_count(max_iter, "max_iter"), "random_state": seed}
-    options["tol"] = check_nonnegative(tol, "tol")  # type: ignore[assignment]
-    origin, root = values.mean(axis=0, dtype=float), np.sqrt(weights)
+    check_nonnegative(tol, "tol")
+    origin, root = values[0].astype(float), np.sqrt(weights)
     points = values - origin
     points *= root
-    init: Any = "k-means++"
-    if points.size > 50_000 and points.shape[1] > 2 * (k + 8):
-        scores = principal_components(Rows(points), np.ones(len(root)), Goal(k + 8, 0.99)).scores
-        if scores.size:
-            init = _means(points, _lloyd(scores, k, init, _STARTS, **options)[0])
-    labels, steps = _lloyd(points, k, init, _STARTS if isinstance(init, str) else 1, **options)
+    large = points.size > 50_000 and min(points.shape) > 2 * (k + 12)
+    init = _means(points, _rough_labels(points, k, **options)) if large else "k-means++"
+    labels, steps = _lloyd(points, k, init, tol=0 if large else tol, **options)
     labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
     centres = _means(points, labels)
-    points -= centres[labels]
+    between = np.bincount(labels) @ np.square(centres).sum(axis=1)
+    within = np.vdot(points, points) - between
+    if within < 1e-4 * between:  # too few digits are left in that difference
+        within = np.square(points - centres[labels]).sum()
     return Clusters(
         cluster=labels,
         centers=origin + centres / root,
-        tot_withinss=float(np.vdot(points, points)),
+        tot_withinss=float(within),
         iter=int(steps),
         converged=bool(steps < max_iter),
         grid=None,

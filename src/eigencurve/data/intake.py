@@ -28,6 +28,12 @@ def as_sample(data: Any, grid: Any = None) -> Sample:
     return Curves(data, grid)
 
 
+def two_or_more(sample: Any) -> Any:
+    if len(sample) < 2:
+        raise ValueError("The data has one curve, but variation needs a sample of two or more.")
+    return sample
+
+
 def as_curves(data: Any, grid: Any, purpose: str) -> Curves:
     sample = as_sample(data, grid)
     if isinstance(sample, SparseCurves):

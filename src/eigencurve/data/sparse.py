@@ -95,6 +95,10 @@ class SparseCurves(Subjects):
         """The position of each visit's subject."""
         return np.arange(len(self)).repeat(self.counts)
 
+    @property
+    def distinct_times(self) -> Array:
+        return np.unique(self.times)
+
     def axis(self, points: Array) -> Axis:
         """These points, labelled as the visit times are."""
         return replace(self._axis, points=points)
@@ -128,7 +132,7 @@ class SparseCurves(Subjects):
 
     def to_curves(self, axis: Axis | None = None) -> Curves:
         """A padded table, each visit at its nearest point; visits that share one are averaged."""
-        axis = self.axis(np.unique(self.times)) if axis is None else axis
+        axis = self.axis(self.distinct_times) if axis is None else axis
         cells, size = self.subjects * len(axis) + axis.nearest(self.times)[0], len(self) * len(axis)
         with np.errstate(invalid="ignore"):
             values = np.bincount(cells, self.values, size) / np.bincount(cells, minlength=size)

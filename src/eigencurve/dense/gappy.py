@@ -112,9 +112,8 @@ def fit_gappy(completion: Completion, space: Space, selection: Selection, **part
     if not len(completion.factor):
         note = "The observed values do not vary, so there is a mean but no modes."
         empty = np.empty((rows.shape[0], 0))
-        return assemble(
-            space, selection, empty[0], completion.factor, 0.0, empty, notes=(note,), **parts
-        )
+        parts["notes"] = (note,)
+        return assemble(space, selection, empty[0], completion.factor, 0.0, empty, **parts)
     if not completion.converged:
         warnings.warn("The fit to curves with gaps did not converge.", RuntimeWarning, stacklevel=4)
 

@@ -129,6 +129,22 @@ def look_up(table: Array, positions: Array) -> Array:
     return out
 
 
+@kernel
+def factor_effects(
+    starts: Array, white: Array, shapes: Array, pulls: Array, scores: Array
+) -> Array:
+    """How each visit's fit moves with coefficient (k, a): white[a] scores[k] + shapes[k] pulls[a]."""
+    size, rank = pulls.shape[1], scores.shape[1]
+    out = np.empty((len(white), rank, size))
+    for subject in range(len(starts) - 1):
+        for j in range(starts[subject], starts[subject + 1]):
+            for k in range(rank):
+                score, shape = scores[subject, k], shapes[j, k]
+                for a in range(size):
+                    out[j, k, a] = white[j, a] * score + shape * pulls[subject, a]
+    return out
+
+
 class Filter:
     """The covariance V of every subject's visits, factorised."""
 

@@ -1,0 +1,6 @@
+"""The front door: choose a method for the data, and run it."""
+
+from eigencurve.fitting.curves import fit
+from eigencurve.fitting.variables import fit_multivariate, pca
+
+__all__ = ["fit", "fit_multivariate", "pca"]

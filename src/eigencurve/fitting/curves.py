@@ -1,0 +1,178 @@
+"""Functional PCA of one variable, by the method that suits how it was observed."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eigencurve.data import Axis, Curves, Domain, SparseCurves
+from eigencurve.data.arrays import check_choice, check_nonnegative, refuse_options
+from eigencurve.data.intake import as_sample, two_or_more
+from eigencurve.dense.complete import NO_VARIATION
+from eigencurve.fitting.grid import fit_on_grid
+from eigencurve.model import Model, Selection
+from eigencurve.model.space import Space
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Sums
+
+METHODS = ("auto", "dense", "likelihood", "pace")
+#: Curves stay on their grid if this share of it is observed, or this many points of most curves.
+_FILLED, _DETAILED = 0.8, 60
+_DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
+_MAX_TABLE_CELLS = 500_000_000
+
+
+def fit(
+    data: Any,
+    grid: Any = None,
+    n_components: int | float | str | None = None,
+    smooth: bool | float = False,
+    periodic: bool | float = False,
+    method: str = "auto",
+    *,
+    quadrature: str = "auto",
+    weights: Any = None,
+    bandwidth: Any = None,
+) -> Model:
+    """Functional PCA of curves, surfaces or sparse visits.
+
+    Parameters
+    ----------
+    data : array of shape (n, *grid_shape), data frame, Curves or SparseCurves
+        NaN marks a point that was not observed.
+    grid : array, or a tuple with one array for each axis, optional
+        The default is evenly spaced on [0, 1]. For visits, where results are evaluated.
+    n_components : int, share of variance in (0, 1), "elbow" or "cv", optional
+        The default is 95%, or for sparse data the rank that the likelihood supports.
+        A count above the rank gives the rank.
+    smooth : bool or float
+        Smooth the components and take the noise out of the eigenvalues. A number sets the penalty.
+    periodic : bool or float
+        The curves are cycles. A number sets the period.
+    method : {"auto", "dense", "likelihood", "pace"}
+        "auto" keeps complete, nearly complete or detailed curves on their grid ("dense"), and fits
+        others by penalised likelihood. "pace" is the estimator of Yao, Mueller and Wang (2005).
+    quadrature : {"auto", "trapezoid"}
+    weights : array that broadcasts to grid_shape, optional
+        The inner product's own weights, such as areas, in place of the quadrature.
+    bandwidth : number, pair or "cv", optional
+        For "pace": of the mean and the covariance. The default is 5% and 10% of the range.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.fit(heights, age, n_components=2).explained_variance_ratio.round(3)
+    array([0.81 , 0.135])
+    """
+    check_choice(method, "method", METHODS)
+    selection = Selection.of(n_components)
+    if not isinstance(smooth, bool | np.bool_):
+        check_nonnegative(smooth, "smooth")
+    smooth, periodic = (bool(x) if isinstance(x, np.bool_) else x for x in (smooth, periodic))
+    if method != "pace":
+        refuse_options("unless method='pace'", bandwidth=bandwidth)
+    options = _Options(selection, smooth, periodic, method, quadrature, weights, bandwidth)
+    sample = two_or_more(as_sample(data, grid))
+    if isinstance(sample, Curves):
+        return _fit_curves(sample, options)
+    axis = None if grid is None else sample.axis(Axis.of(grid).points)
+    table = _as_table(sample, options)
+    if table is None:
+        return _fit_visits(sample, _visit_domain(sample, axis, options), options)
+    model = _fit_curves(table, options._replace(method="dense"))
+    return model if axis is None or np.array_equal(axis.points, model.grid) else model.at(axis)
+
+
+class _Options(NamedTuple):
+    selection: Selection
+    smooth: bool | float
+    periodic: bool | float
+    method: str
+    quadrature: str
+    weights: Any
+    bandwidth: Any
+
+
+def _suits_a_grid(counts: Array, points: int) -> bool:
+    """Whether curves with these numbers of observations are better fitted on the grid itself."""
+    return bool(counts.mean() >= _FILLED * points or np.median(counts) >= _DETAILED)
+
+
+def _fit_curves(curves: Curves, options: _Options) -> Model:
+    domain = curves.domain(options.periodic, options.quadrature, options.weights)
+    if options.method in ("likelihood", "pace"):
+        return _fit_visits(SparseCurves.from_curves(curves), domain, options)
+
+    def with_gaps(gaps: Array) -> Model | None:
+        if options.method != "auto" or not domain.is_curve:
+            return None
+        counts = curves.rows.sweep(_count_observed, 1)[1]
+        if _suits_a_grid(counts, int(np.sum(gaps < len(curves)))):
+            return None
+        if np.nanmin(curves.values) == np.nanmax(curves.values):
+            return None
+        return _fit_visits(SparseCurves.from_curves(curves), domain, options)
+
+    return fit_on_grid(curves, Space(domain), options.selection, options.smooth, with_gaps)
+
+
+def _count_observed(block: Array) -> tuple[Sums, Array]:
+    return [], np.sum(~np.isnan(block), axis=1, keepdims=True)
+
+
+def _as_table(visits: SparseCurves, options: _Options) -> Curves | None:
+    """The visits as curves on a grid, if that is the better way to fit them."""
+    if options.method in ("likelihood", "pace"):
+        return None
+    times, counts = visits.distinct_times, visits.counts
+    if options.method == "auto":
+        repeats = np.diff(visits.times)[np.diff(visits.subjects) == 0] == 0
+        if not _suits_a_grid(counts, len(times) if not repeats.any() else sys.maxsize):
+            return None
+    shared = len(times) <= 4 * counts.max() and len(times) <= len(visits.times) / 2
+    if not shared:
+        times = np.linspace(times[0], times[-1], max(int(np.median(counts)), 2))
+    if len(times) * len(visits) > _MAX_TABLE_CELLS:
+        raise ValueError(f"A table of these visits would have over {_MAX_TABLE_CELLS:,} cells.")
+    return visits.to_curves(visits.axis(times)) if shared else visits.resampled(visits.axis(times))
+
+
+def _visit_domain(visits: SparseCurves, axis: Axis | None, options: _Options) -> Domain:
+    """By default, results are given at the visit times if subjects share them, or else evenly."""
+    times = visits.distinct_times
+    if len(times) < 2:
+        raise ValueError("Every visit is at the same time, so there are no curves to fit.")
+    if axis is None:
+        shared = len(times) <= min(_MAX_SHARED_POINTS, len(visits.times) / 3)
+        axis = visits.axis(times if shared else np.linspace(times[0], times[-1], _DEFAULT_POINTS))
+        if not isinstance(options.periodic, bool) and times[-1] - times[0] > options.periodic > 0:
+            axis = visits.axis(
+                np.linspace(0, options.periodic, _DEFAULT_POINTS - 1, endpoint=False)
+            )
+    if options.periodic is not False:
+        axis = axis.with_period(options.periodic)
+    return Domain.of((axis,), visits.value_label, options.quadrature, options.weights)
+
+
+def _fit_visits(visits: SparseCurves, domain: Domain, options: _Options) -> Model:
+    axis = domain.curve_axis("A fit to visits")
+    if options.smooth is not True:
+        refuse_options("to visits, whose smoothness is chosen from the data", smooth=options.smooth)
+    if not (np.diff(visits.times)[np.diff(visits.subjects) == 0] != 0).any():
+        raise ValueError(
+            "Every subject has one visit time, so nothing shows how values vary together; "
+            "some subjects need two or more."
+        )
+    if not np.ptp(visits.values):
+        raise ValueError(NO_VARIATION)
+    if axis.period is not None:
+        visits = visits.with_visits(axis.locate(visits.times), visits.values)
+    if options.method == "pace":
+        from eigencurve.sparse.pace import fit_pace
+
+        refuse_options("to method='pace'", periodic=options.periodic)
+        return fit_pace(visits, domain, options.selection, options.bandwidth)
+    from eigencurve.sparse.penalised import fit_likelihood
+
+    return fit_likelihood(visits, domain, options.selection, settings={"method": "likelihood"})

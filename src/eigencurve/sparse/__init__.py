@@ -1,0 +1,1 @@
+"""Fits to subjects that were each seen a few times."""

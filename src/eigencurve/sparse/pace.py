@@ -1,0 +1,93 @@
+"""Principal analysis by conditional expectation (Yao, Mueller and Wang 2005)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Domain, SparseCurves
+from eigencurve.data.arrays import finite_vector
+from eigencurve.model import Model, Selection
+from eigencurve.model.process import Process
+from eigencurve.model.scoring import Conditional
+from eigencurve.numerics import quadrature
+from eigencurve.numerics.threads import blas_threads
+from eigencurve.sparse.moments import Binned, Lattice
+from eigencurve.sparse.result import model_of
+
+_FOLDS = 5
+#: fdapace's defaults: bandwidths as shares of the range, and the share of variance that it keeps.
+_DEFAULT_BANDWIDTHS = (0.05, 0.1)
+_SHARE = 0.99
+
+
+def _bandwidths(bandwidth: Any, length: float) -> list[float | None]:
+    """For the mean and the covariance; None is to be cross-validated."""
+    if bandwidth is None:
+        return [share * length for share in _DEFAULT_BANDWIDTHS]
+    if isinstance(bandwidth, str) and bandwidth == "cv":
+        return [None, None]
+    widths = (
+        [] if isinstance(bandwidth, str) else finite_vector(np.atleast_1d(bandwidth), "bandwidth")
+    )
+    if len(widths) not in (1, 2) or min(widths) <= 0:
+        raise ValueError(
+            "bandwidth must be 'cv', a positive number, or one each for the mean and the "
+            f"covariance; not {bandwidth!r}."
+        )
+    return [widths[0], widths[-1]]
+
+
+def _cross_validated(visits: SparseCurves, binned: Callable[[SparseCurves], Binned]) -> float:
+    """The bandwidth that best predicts held-out subjects."""
+    order = np.argsort(np.add.reduceat(visits.values, visits.starts[:-1]))
+    whole = binned(visits)
+    folds = [binned(visits.take(order[fold::_FOLDS])) for fold in range(min(_FOLDS, len(order)))]
+
+    def error(width: float) -> float:
+        return sum(fold.error((whole - fold).smooth(whole.points, width)) for fold in folds)
+
+    return float(min(np.ptp(whole.points) * np.geomspace(0.02, 0.4, 12), key=error))
+
+
+@blas_threads(1)
+def fit_pace(
+    visits: SparseCurves, domain: Domain, selection: Selection, bandwidth: Any, **parts: Any
+) -> Model:
+    """Local linear mean and covariance; the noise is what the diagonal adds in the middle half."""
+    first, last = visits.times.min(), visits.times.max()
+    low, high = domain.axes[0].span
+    points, lattice = np.linspace(min(low, first), max(high, last), 201), Lattice(visits.times, 201)
+    mean_width, width = _bandwidths(bandwidth, last - first)
+    level = visits.values.mean()
+    unit = np.abs(visits.values - level).max()
+    scaled = visits.with_visits(visits.times, (visits.values - level) / unit)
+
+    def singles(some: SparseCurves) -> Binned:
+        return lattice.singles(some.times, some.values)
+
+    mean_width = mean_width or _cross_validated(scaled, singles)
+    mean = singles(scaled).smooth(points, mean_width)
+    residuals = visits.with_visits(
+        visits.times, scaled.values - np.interp(visits.times, points, mean)
+    )
+    width = width or _cross_validated(residuals, lattice.pairs)
+    pairs, middle = lattice.pairs(residuals), first + (last - first) * np.linspace(0.25, 0.75, 25)
+    squares = lattice.singles(visits.times, residuals.values**2)
+    excess = squares.smooth(middle, width) - pairs.ridge_line(middle, width)
+    noise = max(
+        np.average(excess, weights=quadrature.trapezoid(middle)),
+        1e-4 * np.mean(residuals.values**2),
+    )
+
+    root = np.sqrt(quadrature.trapezoid(points))
+    values, vectors = np.linalg.eigh(root[:, None] * pairs.smooth(points, width) * root)
+    positive = np.flatnonzero(values > 1e-6 * abs(values[-1]))[::-1][:30]
+    if not len(positive):
+        raise ValueError("The smoothed covariance has no positive part; try the default method.")
+    factor = unit * vectors[:, positive] * np.sqrt(values[positive]) / root[:, None]
+    flat = np.ones(len(points))
+    process = Process(points, level + unit * mean, factor, 0 * flat, unit**2 * noise * flat)
+    rank = Selection.of(_SHARE).count(values[positive], values[positive].sum())
+    parts["settings"] = {"method": "pace", "bandwidth": [float(mean_width), float(width)]}
+    return model_of(Conditional(process), visits, domain, selection, rank, method="pace", **parts)

@@ -1,0 +1,77 @@
+"""From an estimated process to a Model."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Domain, SparseCurves
+from eigencurve.model import Model, Selection, assemble
+from eigencurve.model.process import Process
+from eigencurve.model.scoring import Conditional
+from eigencurve.model.space import Space
+from eigencurve.numerics import Array
+from eigencurve.sparse.moments import Lattice
+
+_MAX_COMPONENTS = 30
+
+
+def _factor(process: Process, grid: Array) -> Array:
+    """A factor of the whole covariance on the grid, rough part included, by Nystroem's method."""
+    target = process.at(grid)
+    if not process.rough.any():
+        return target.factor
+    anchors = process.at(np.linspace(grid.min(), grid.max(), 101))
+    values, vectors = np.linalg.eigh(anchors.covariance(anchors))
+    top = np.flatnonzero(values > 1e-12 * values[-1])[-_MAX_COMPONENTS:]
+    return target.covariance(anchors) @ (vectors[:, top] / np.sqrt(values[top]))
+
+
+def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
+    """What the visit times leave unobserved."""
+    (low, high), axis, notes = (visits.times.min(), visits.times.max()), domain.axes[0], []
+    if axis.period is None and max(low - axis.span[0], axis.span[1] - high) > 0.05 * (high - low):
+        notes.append(f"Visits span {low:g} to {high:g}; beyond that, results are extrapolated.")
+    some = visits.take(np.arange(0, len(visits), -(-len(visits) // 20_000)))
+    lattice = Lattice(some.times, 10)
+    seen = lattice.singles(some.times, some.values).counts > 0
+    missing = (lattice.pairs(some).counts == 0)[np.ix_(seen, seen)] & ~np.eye(
+        seen.sum(), dtype=bool
+    )
+    if missing.mean() > 0.1:
+        longest = np.max(visits.times[visits.starts[1:] - 1] - visits.times[visits.starts[:-1]])
+        notes.append(
+            f"About {missing.mean():.0%} of the covariance is unobserved: no subject was seen at both "
+            f"times (the longest follow-up is {longest:.4g} of {high - low:.4g}). It is extrapolated "
+            "there, and so are the modes."
+        )
+    return tuple(notes)
+
+
+def model_of(
+    scorer: Conditional,
+    visits: SparseCurves,
+    domain: Domain,
+    selection: Selection,
+    rank: int,
+    **parts: Any,
+) -> Model:
+    """The process's eigenpairs on the grid. By default at least `rank` of them are kept."""
+    process, grid, root = scorer.process, domain.axes[0].points, np.sqrt(domain.weights)
+    target = process.at(grid)
+    vectors, singular, _ = np.linalg.svd(
+        _factor(process, grid) * root[:, None], full_matrices=False
+    )
+    real = singular > 1e-7 * singular[0]
+    eigenvalues, total = singular[real] ** 2, float(target.variance @ domain.weights)
+    if selection.rule in ("default", "cv"):
+        selection = Selection.of(max(rank, Selection.of(None).count(eigenvalues, total)))
+    # Noise is averaged over the visits, since elsewhere nothing is known about it.
+    noise = float(np.interp(visits.times, process.points, process.noise).mean())
+    parts.update(centre=target.mean, scorer=scorer, noise_variance=noise, names=visits.ids)
+    basis, notes = vectors[:, real].T / root, design_notes(visits, domain)
+    model = assemble(Space(domain), selection, eigenvalues, basis, total, notes=notes, **parts)
+    if not model.converged:
+        warnings.warn("The fit to the visits did not converge.", RuntimeWarning, stacklevel=5)
+    return replace(model, scores=scorer.scores(model, visits))
