@@ -3,11 +3,11 @@
 import importlib
 import sys
 
-SUITES = ("dense", "answers")
+SUITES = ("dense", "answers", "sparse", "elastic")
 
 if __name__ == "__main__":
     for suite in sys.argv[1:] or SUITES:
         if suite not in SUITES:
             sys.exit(f"Unknown suite {suite!r}; choose from {', '.join(SUITES)}.")
         print(f"\n## {suite}")
-        importlib.import_module(suite).main()
+        importlib.import_module(f"suites.{suite}").main()

@@ -11,6 +11,7 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from eigencurve.alignment import fit_elastic
 from eigencurve.data import Curves, SparseCurves
 from eigencurve.data.arrays import as_numbers, check_choice, check_count, finite_vector, is_frame
 from eigencurve.fitting import fit
@@ -97,6 +98,7 @@ class FPCA(_Decomposition):
         method: str = "auto",
         quadrature: str = "auto",
         weights: Any = None,
+        bandwidth: Any = None,
     ) -> None:
         self.n_components = n_components
         self.grid = grid
@@ -105,9 +107,45 @@ class FPCA(_Decomposition):
         self.method = method
         self.quadrature = quadrature
         self.weights = weights
+        self.bandwidth = bandwidth
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
+
+
+class ElasticFPCA(_Decomposition):
+    """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`."""
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        grid: Any = None,
+        kind: str = "joint",
+        *,
+        balance: float | None = None,
+        penalty: float = 0.0,
+        smooth: bool = True,
+        max_iter: int = 50,
+        tol: float = 1e-3,
+    ) -> None:
+        self.n_components = n_components
+        self.grid = grid
+        self.kind = kind
+        self.balance = balance
+        self.penalty = penalty
+        self.smooth = smooth
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _model(self, data: Any) -> Model:
+        model = fit_elastic(data, **self.get_params(deep=False))
+        self.n_iter_ = model.space.iterations  # type: ignore[attr-defined]
+        return model
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = False
+        return tags
 
 
 class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]

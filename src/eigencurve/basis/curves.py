@@ -1,18 +1,21 @@
-"""Smoothing of each curve in a sample, with one penalty for all chosen by GCV."""
+"""Smoothing of each curve in a sample, with one penalty for all chosen from the data."""
 
 import math
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 
 from eigencurve.basis import bases
-from eigencurve.basis.smoother import Smoother, gcv_penalty, positions_on
+from eigencurve.basis.smoother import Smoother, gcv_penalty, likelihood_penalty, positions_on
 from eigencurve.data import Axis
 from eigencurve.data.arrays import check_choice, check_count, check_nonnegative, refuse_options
 from eigencurve.data.axis import as_times
 from eigencurve.data.intake import as_curves
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
+
+Rule: TypeAlias = Callable[[Array, Array, float, int], float]
 
 
 class PSplineFit(TypedDict):
@@ -33,16 +36,21 @@ class Smoothed(NamedTuple):
     edf: float
 
 
-def shrink_curves(values: Array, smoother: Smoother, penalty: float | None = None) -> Smoothed:
-    level = values[:, :1]
-    centred = values - level
+def shrinkage(
+    centred: Array, smoother: Smoother, penalty: float | Rule = likelihood_penalty
+) -> tuple[Array, Array]:
+    """The curves' coordinates, and the share of each that smoothing keeps."""
     coordinates = centred @ smoother.directions
-    if penalty is None:
+    if callable(penalty):
         power = np.einsum("ij,ij->j", coordinates, coordinates)
         outside = float(np.vdot(centred, centred) - power.sum())
-        penalty = gcv_penalty(smoother.roughness, power, outside, values.shape[1])
-    shrink = 1 / (1 + penalty * smoother.roughness)
-    return Smoothed(level, coordinates * shrink, float(shrink.sum()))
+        penalty = penalty(smoother.roughness, power, outside, centred.shape[1])
+    return coordinates, 1 / (1 + penalty * smoother.roughness)
+
+
+def shrink_curves(values: Array, smoother: Smoother, penalty: float | Rule) -> Smoothed:
+    coordinates, shrink = shrinkage(values - values[:, :1], smoother, penalty)
+    return Smoothed(values[:, :1], coordinates * shrink, float(shrink.sum()))
 
 
 def _intake(data: Any, grid: Any, periodic: bool | float) -> tuple[Array, Axis]:
@@ -78,7 +86,7 @@ def pspline_fit_gcv(
     else:
         family = bases.psplines(size, order, axis.period is not None)
     smoother = Smoother.of(family, positions_on(axis)[0])
-    level, coordinates, edf = shrink_curves(values, smoother)
+    level, coordinates, edf = shrink_curves(values, smoother, gcv_penalty)
     fitted = coordinates @ smoother.directions.T
     fitted += level
     constant = smoother.to_coefficients @ smoother.directions.sum(axis=0)
@@ -118,7 +126,9 @@ def smooth(
         check_nonnegative(penalty, "penalty")
     with blas_threads(1):
         smoother = Smoother.suited(axis, values[:: -(-len(values) // 200)], order + 2)
-    level, coordinates, _ = shrink_curves(values, smoother, penalty)
+    level, coordinates, _ = shrink_curves(
+        values, smoother, likelihood_penalty if penalty is None else penalty
+    )
     positions, length = positions_on(axis, None if at is None else as_times(at, "at")[0])
     functions = smoother.basis.evaluate(positions, order) @ smoother.to_coefficients
     return coordinates @ (functions.T / length**order) + (0 if order else level)

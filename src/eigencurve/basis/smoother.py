@@ -82,6 +82,19 @@ def best_penalty(roughness: Array, loss: Callable[[Array], Array]) -> float:
     return float(np.exp(logs[best]))
 
 
+def likelihood_penalty(roughness: Array, power: Array, outside: float, points: int) -> float:
+    """Pooled restricted likelihood (Wahba's GML). Unlike GCV, it seldom chases the noise."""
+    penalised = roughness > 0
+    freedom = points - np.count_nonzero(~penalised)
+
+    def loss(shrink: Array) -> Array:
+        lost = np.maximum(1 - shrink[:, penalised], 1e-300)
+        left = max(outside, 0) + lost @ power[penalised]
+        return np.log(left + 1e-300) - np.log(lost).sum(axis=1) / freedom
+
+    return best_penalty(roughness, loss)
+
+
 def gcv_penalty(roughness: Array, power: Array, outside: float, points: int) -> float:
     """Pooled GCV. `power` is each coordinate's sum of squares, `outside` what the basis misses."""
 

@@ -92,6 +92,13 @@ class Domain:
         cells = np.flatnonzero(keep) if self.cells is None else self.cells[keep]
         return replace(self, weights=self.weights[keep], cells=cells)
 
+    def compact(self) -> Self:
+        """A curve's domain without its masked points."""
+        if self.cells is None or not self.is_curve:
+            return self
+        axis = replace(self.axes[0], points=self.axes[0].points[self.cells])
+        return replace(self, axes=(axis,), cells=None)
+
     def unflatten(self, flat: Array, fill: float = np.nan) -> Array:
         """Give the last axis the shape of the grid."""
         if self.cells is not None:
@@ -114,7 +121,7 @@ class Domain:
 
     def at(self, axes: tuple[Axis, ...]) -> "Domain":
         """The same domain on other points."""
-        if self.cells is not None or any(axis.names for axis in self.axes) or self.parts:
+        if self.compact().cells is not None or any(axis.names for axis in self.axes) or self.parts:
             raise ValueError("Interpolation needs one variable on an ordered grid without a mask.")
         if len(axes) != len(self.axes):
             raise ValueError(f"The new grid has {len(axes)} axes, the model {len(self.axes)}.")
@@ -123,7 +130,8 @@ class Domain:
 
     def interpolate(self, flat: Array, axes: tuple[Axis, ...]) -> Array:
         """Functions on this grid, at the points of other axes."""
-        values = self.unflatten(flat)
-        for position, (old, new) in enumerate(zip(self.axes, axes), start=-len(axes)):
+        own = self.compact()
+        values = own.unflatten(flat)
+        for position, (old, new) in enumerate(zip(own.axes, axes), start=-len(axes)):
             values = old.interpolate(values, new.points, position)
         return values.reshape(*flat.shape[:-1], -1)

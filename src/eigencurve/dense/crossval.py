@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eigencurve.model import Selection
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.eigen import Goal
@@ -11,7 +12,12 @@ _FOLDS = 5
 _MAX_CELLS = 20_000_000
 
 
-def cross_validated_rank(rows: Rows, weights: Array) -> int:
+def resolved(selection: Selection, rows: Rows, weights: Array) -> Selection:
+    """The selection, with "cv" turned into a count."""
+    return Selection.of(_best_rank(rows, weights)) if selection.rule == "cv" else selection
+
+
+def _best_rank(rows: Rows, weights: Array) -> int:
     """Components come from other curves; each entry is predicted from the rest of its own curve.
 
     Holding out whole curves would always favour more components, because a curve's own noise

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigencurve.dense.complete import factor_rank
+from eigencurve.dense.complete import factor_rank, signal_variances
 from eigencurve.model import Model, Selection, assemble
 from eigencurve.model.gaps import GapBatch, fill_gaps, gap_products, residual_variance
 from eigencurve.model.scoring import Integral, reference_lengths
@@ -17,8 +17,9 @@ from eigencurve.numerics.centred import Shift, project
 from eigencurve.numerics.eigen import EPSILON, Goal
 from eigencurve.numerics.pca import principal_components
 
+_MAX_RANK = 60
 _MAX_STEPS = 500
-_TOLERANCE = 1e-3
+_TOLERANCE = 4e-4
 
 
 class Completion(NamedTuple):
@@ -66,8 +67,12 @@ def complete(values: Array, weights: Array) -> Completion:
     centred = np.where(missing, 0.0, values - origin)
     unit = max(np.abs(centred).max(), 1e-300)
     centred /= unit
-    start = principal_components(Rows(centred), weights, Goal(factor_rank(*values.shape)))
-    rank, root = start.scores.shape[1], np.sqrt(weights)
+    usual = factor_rank(*values.shape)
+    most = max(min(_MAX_RANK, count // 3, len(weights) // 2), usual)
+    start = principal_components(Rows(centred), weights, Goal(usual), estimates=most)
+    found, root = start.eigenvalues[:most], np.sqrt(weights)
+    clear = int(np.sum(signal_variances(found, start.total, *values.shape) > 0.1 * found))
+    rank = min(max(usual, clear + 5), len(found))
     basis, mean, variance = start.components[:rank], start.mean, start.variance
     factor = np.sqrt(start.eigenvalues[:rank, None]) * basis
     if unit <= 8 * EPSILON * np.abs(origin).max() or not rank:
@@ -75,14 +80,14 @@ def complete(values: Array, weights: Array) -> Completion:
             values, np.where(missing, origin, values), [], factor[:0], 0 * variance, True
         )
 
-    for _ in range(_MAX_STEPS):
+    for step in range(_MAX_STEPS):
         before = centred[missing]
         batches = list(fill_gaps(centred, missing, mean, factor, variance))
         state = Completion(values, centred, batches, factor, variance, True)
-        change = np.sqrt(np.mean(np.square(centred[missing] - before)) / variance.mean())
-        if change < _TOLERANCE * np.sqrt(
-            residual_variance(factor, variance).mean() / variance.mean()
-        ):
+        change = np.sqrt(np.sum(np.square(centred[missing] - before)) / count / variance.sum())
+        unexplained = np.sqrt(residual_variance(factor, variance).mean() / variance.mean())
+        # Fills can drift for long within their own uncertainty, which changes nothing of use.
+        if change < _TOLERANCE * (1 + step / 25) * max(unexplained, 0.05):
             break
         mean = centred.mean(axis=0)
         image, hidden_variance = state.hidden(basis * weights)
@@ -94,6 +99,10 @@ def complete(values: Array, weights: Array) -> Completion:
         real = values_ > 1e-14 * values_[-1]
         factor = (vectors[:, real] / np.sqrt(values_[real])).T @ image
         basis = np.linalg.qr((factor * root).T).Q.T / root
+        sizes = np.square(factor) @ weights
+        factor *= np.sqrt(signal_variances(sizes, variance @ weights, *values.shape) / sizes)[
+            :, None
+        ]
     else:
         state = state._replace(converged=False)
     filled = np.where(missing, origin + unit * centred, values)

@@ -1,6 +1,7 @@
 """Functional PCA of one variable, by the method that suits how it was observed."""
 
 import sys
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Sums
 
 METHODS = ("auto", "dense", "likelihood", "pace")
-#: Curves stay on their grid if this share of it is observed, or this many points of most curves.
-_FILLED, _DETAILED = 0.8, 60
+_DETAILED = 60
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
 _MAX_TABLE_CELLS = 500_000_000
 
@@ -76,6 +76,8 @@ def fit(
     sample = two_or_more(as_sample(data, grid))
     if isinstance(sample, Curves):
         return _fit_curves(sample, options)
+    if not np.ptp(sample.times):
+        raise ValueError("Every visit is at the same time, so there are no curves to fit.")
     axis = None if grid is None else sample.axis(Axis.of(grid).points)
     table = _as_table(sample, options)
     if table is None:
@@ -96,7 +98,10 @@ class _Options(NamedTuple):
 
 def _suits_a_grid(counts: Array, points: int) -> bool:
     """Whether curves with these numbers of observations are better fitted on the grid itself."""
-    return bool(counts.mean() >= _FILLED * points or np.median(counts) >= _DETAILED)
+    missing = points - counts.mean()
+    # On a short grid splines lose no detail, and they bridge gaps better.
+    few = missing <= max((0.2 if points >= 30 else 0.02) * points, 2.5 / len(counts))
+    return bool(few or np.median(counts) >= _DETAILED)
 
 
 def _fit_curves(curves: Curves, options: _Options) -> Model:
@@ -105,14 +110,19 @@ def _fit_curves(curves: Curves, options: _Options) -> Model:
         return _fit_visits(SparseCurves.from_curves(curves), domain, options)
 
     def with_gaps(gaps: Array) -> Model | None:
-        if options.method != "auto" or not domain.is_curve:
+        if not domain.is_curve:
             return None
-        counts = curves.rows.sweep(_count_observed, 1)[1]
-        if _suits_a_grid(counts, int(np.sum(gaps < len(curves)))):
+        seen, counts = gaps < len(curves), curves.rows.sweep(_count_observed, 1)[1]
+        sparse = options.method == "auto" and not _suits_a_grid(counts, int(seen.sum()))
+        if sparse and np.nanmin(curves.values) < np.nanmax(curves.values):
+            return _fit_visits(SparseCurves.from_curves(curves), domain, options)
+        if seen.all() or seen.sum() < 2 or options.weights is not None:
             return None
-        if np.nanmin(curves.values) == np.nanmax(curves.values):
-            return None
-        return _fit_visits(SparseCurves.from_curves(curves), domain, options)
+        # The quadrature bridges points that no curve has, as it would if they were left out.
+        weights = domain.weights.copy()
+        weights[seen] = domain.masked(seen).compact().axes[0].weights(options.quadrature)
+        bridged = Space(replace(domain, weights=weights))
+        return fit_on_grid(curves, bridged, options.selection, options.smooth)
 
     return fit_on_grid(curves, Space(domain), options.selection, options.smooth, with_gaps)
 
@@ -141,8 +151,6 @@ def _as_table(visits: SparseCurves, options: _Options) -> Curves | None:
 def _visit_domain(visits: SparseCurves, axis: Axis | None, options: _Options) -> Domain:
     """By default, results are given at the visit times if subjects share them, or else evenly."""
     times = visits.distinct_times
-    if len(times) < 2:
-        raise ValueError("Every visit is at the same time, so there are no curves to fit.")
     if axis is None:
         shared = len(times) <= min(_MAX_SHARED_POINTS, len(visits.times) / 3)
         axis = visits.axis(times if shared else np.linspace(times[0], times[-1], _DEFAULT_POINTS))

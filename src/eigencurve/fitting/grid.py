@@ -6,7 +6,7 @@ from typing import Any
 
 from eigencurve.data import Curves
 from eigencurve.dense.complete import fit_complete
-from eigencurve.dense.crossval import cross_validated_rank
+from eigencurve.dense.crossval import resolved
 from eigencurve.dense.gappy import complete, fit_gappy
 from eigencurve.dense.smooth import fit_smooth
 from eigencurve.model import Model, Selection
@@ -53,17 +53,14 @@ def fit_on_grid(
         model = _fit_rows(Rows(completion.plausible()), space, selection, smooth, parts)
         return replace(model, scores=model.transform(curves), converged=completion.converged)
     if selection.rule == "cv":
-        selection = Selection.of(
-            cross_validated_rank(Rows(completion.plausible()), space.domain.weights)
-        )
+        selection = resolved(selection, Rows(completion.plausible()), space.domain.weights)
     return fit_gappy(completion, space, selection, **{"method": "gappy", **parts})
 
 
 def _fit_rows(
     rows: Rows, space: Space, selection: Selection, smooth: bool | float, parts: dict[str, Any]
 ) -> Model:
-    if selection.rule == "cv":
-        selection = Selection.of(cross_validated_rank(rows, space.domain.weights))
+    selection = resolved(selection, rows, space.domain.weights)
     if smooth is False:
         return fit_complete(rows, space, selection, **parts)
     penalty = None if smooth is True else smooth

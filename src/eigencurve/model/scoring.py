@@ -102,7 +102,7 @@ class Integral:
         return curves
 
     def predictor(self, model: "Model") -> Predictor:
-        axis = model.domain.curve_axis("A trajectory")
+        axis = model.domain.compact().curve_axis("A trajectory")
         ordered = np.sort(axis.points)
         ends = ordered if axis.period is None else np.union1d(ordered, ordered[0] + axis.period)
         # Processes interpolate linearly, so a coarse grid is refined first.

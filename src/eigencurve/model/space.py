@@ -19,6 +19,11 @@ class Space:
         """Whether `decode` is linear, so that directions have a meaning in the data's units."""
         return True
 
+    @property
+    def shows_data(self) -> bool:
+        """Whether `decode` gives something like the data, and not, say, its warps."""
+        return True
+
     def encode(self, rows: Rows) -> Rows:
         return rows
 

@@ -133,7 +133,7 @@ def look_up(table: Array, positions: Array) -> Array:
 def factor_effects(
     starts: Array, white: Array, shapes: Array, pulls: Array, scores: Array
 ) -> Array:
-    """How each visit's fit moves with coefficient (k, a): white[a] scores[k] + shapes[k] pulls[a]."""
+    """A visit's response to coefficient (k, a): white[a] scores[k] + shapes[k] pulls[a]."""
     size, rank = pulls.shape[1], scores.shape[1]
     out = np.empty((len(white), rank, size))
     for subject in range(len(starts) - 1):

@@ -2,17 +2,22 @@
 
 from eigencurve.plot.answers import clusters, coefficient, outliers
 from eigencurve.plot.samples import curves, reconstruction, scores
+from eigencurve.plot.timing import alignment
 from eigencurve.plot.variation import components, covariance, modes, scree
+from eigencurve.plot.visits import design, trajectories
 
 __all__ = [
+    "alignment",
     "clusters",
     "coefficient",
     "components",
     "covariance",
     "curves",
+    "design",
     "modes",
     "outliers",
     "reconstruction",
     "scores",
     "scree",
+    "trajectories",
 ]

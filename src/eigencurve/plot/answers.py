@@ -56,7 +56,12 @@ def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = No
 def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
     """Curves shaded by their score distance. The flagged ones stand out, the worst by name."""
     sample, ax = model.conform(data), canvas.one_axes(ax)
-    found, domain = diagnostics.outliers(model, sample, level), model.domain
+    found = diagnostics.outliers(model, sample, level)
+    domain = (
+        model.domain
+        if model.space.shows_data
+        else replace(model.domain, value_label=sample.value_label)
+    )
     rows = canvas.spread_out(len(sample))
     rows = rows[~found.flagged[rows]]
     steps = np.ceil(8 * found.distance[rows] / found.distance[rows].max(initial=1e-300))

@@ -126,4 +126,4 @@ def legend(ax: Axes, **options: Any) -> None:
 
 def spread_out(count: int, most: int = MAX_CURVES) -> Array:
     """At most `most` positions, evenly spread over the sample."""
-    return np.arange(0, count, -(-count // most))
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -100,6 +100,8 @@ def scores(
 
 def reconstruction(model: Model, data: Any, rows: Any = None, ax: Axes | None = None) -> Axes:
     """Observed points with their reconstructions, for three curves or those at the `rows`."""
+    if not model.space.shows_data:
+        raise ValueError("A horizontal model rebuilds warps, not curves; use kind='joint'.")
     sample, ax = model.conform(data), canvas.one_axes(ax)
     chosen = sample[canvas.spread_out(len(sample), 3) if rows is None else rows]
     for at, fitted in enumerate(model.reconstruct(chosen)):

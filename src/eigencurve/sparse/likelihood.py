@@ -65,7 +65,7 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """m, F, the coefficients of the log noise variance, and log(rough^2) if there is such a part."""
+    """m, F, the coefficients of the log noise variance, and log(rough^2) or None."""
 
     mean: Array
     factor: Array
@@ -78,7 +78,7 @@ class Parameters:
 
     @property
     def vector(self) -> Array:
-        """All but the mean, in the order of the gradient: F by columns, the noise, the rough part."""
+        """All but the mean, ordered as the gradient is: F by columns, noise, rough part."""
         return np.r_[self.factor.T.ravel(), self.noise, [] if self.rough is None else self.rough]
 
     def moved(self, mean_step: Array, step: Array) -> "Parameters":

@@ -9,6 +9,8 @@ from eigencurve.numerics import Array
 from eigencurve.sparse.likelihood import Design, Evaluation, Likelihood, Parameters
 
 _MAX_STEPS = 200
+#: In simulations and on real cohorts, the plain update leaves the modes of small studies too rough.
+_EXTRA_SMOOTHING = 2.5
 
 
 class Penalties(NamedTuple):
@@ -95,7 +97,7 @@ def _fellner_schall(fit: Fit) -> Penalties:
     return Penalties(
         updated(old.mean, design.roughness, *mean),
         updated(old.size, np.ones(len(freedom)), *factor),
-        updated(old.roughness, design.roughness, *factor),
+        min(_EXTRA_SMOOTHING * updated(old.roughness, design.roughness, *factor), 1e6),
         updated(old.noise, shapes, *noise),
     )
 
@@ -142,7 +144,7 @@ def maximise(
     tolerance: float,
     to_beat: float = np.inf,
 ) -> Fit:
-    """Alternate Newton steps and penalty updates. Stops early if the AIC `to_beat` is out of reach."""
+    """Alternate Newton steps and penalty updates. Gives up if the AIC `to_beat` is remote."""
     fit = _laplace(design, parameters, penalties, likelihood(design, parameters))
     damping = 1e-3
     for number in range(_MAX_STEPS):

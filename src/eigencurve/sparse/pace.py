@@ -27,8 +27,8 @@ def _bandwidths(bandwidth: Any, length: float) -> list[float | None]:
         return [share * length for share in _DEFAULT_BANDWIDTHS]
     if isinstance(bandwidth, str) and bandwidth == "cv":
         return [None, None]
-    widths = (
-        [] if isinstance(bandwidth, str) else finite_vector(np.atleast_1d(bandwidth), "bandwidth")
+    widths = finite_vector(
+        np.atleast_1d([] if isinstance(bandwidth, str) else bandwidth), "bandwidth"
     )
     if len(widths) not in (1, 2) or min(widths) <= 0:
         raise ValueError(

@@ -8,8 +8,6 @@ from eigencurve.sparse.newton import Fit
 
 _DRAWS = 48
 _SPARE_COLUMNS = 2
-SPARE = 1.0
-WIDEN = 1.0
 
 
 def _normal(covariance: Array, generator: np.random.Generator, *shape: int) -> Array:
@@ -25,16 +23,14 @@ def posterior_draws(fit: Fit, subjects: int, unit: float) -> Draws:
     design, parameters, generator = fit.design, fit.parameters, np.random.default_rng(0)
     size, rank = parameters.factor.shape
     means = _normal(fit.mean_covariance, generator)
-    steps = WIDEN * _normal(fit.covariance, generator)
+    steps = _normal(fit.covariance, generator)
     steps[:, size * rank :] = steps[:, size * rank :].clip(-1.5, 1.5)
     # A step along a rotation of F changes nothing at first order, and only inflates at second.
     shapes, sizes, turn = np.linalg.svd(parameters.factor, full_matrices=False)
     changes = steps[:, : size * rank].reshape(-1, rank, size).mT @ turn.T
     inner = sizes[:, None] * (shapes.T @ changes)
     changes -= shapes * sizes @ ((inner - inner.mT) / (sizes[:, None] ** 2 + sizes**2 + 1e-300))
-    faint = np.diag(fit.penalties.on_column(design)) + SPARE * fit.evaluation.expected / np.sqrt(
-        subjects
-    )
+    faint = np.diag(fit.penalties.on_column(design)) + fit.evaluation.expected / np.sqrt(subjects)
     spare = _normal(np.linalg.inv(faint), generator, _SPARE_COLUMNS).mT
 
     moves = np.zeros((_DRAWS, 2 * size, 1 + rank + _SPARE_COLUMNS))

@@ -42,9 +42,9 @@ def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
     if missing.mean() > 0.1:
         longest = np.max(visits.times[visits.starts[1:] - 1] - visits.times[visits.starts[:-1]])
         notes.append(
-            f"About {missing.mean():.0%} of the covariance is unobserved: no subject was seen at both "
-            f"times (the longest follow-up is {longest:.4g} of {high - low:.4g}). It is extrapolated "
-            "there, and so are the modes."
+            f"About {missing.mean():.0%} of the covariance is unobserved: no subject was seen at "
+            f"both times (the longest follow-up is {longest:.4g} of {high - low:.4g}). "
+            "It is extrapolated there, and so are the modes."
         )
     return tuple(notes)
 

@@ -15,9 +15,8 @@ _MAX_RANK = 12
 _FIRST_VISITS = 6000
 _GROWTH = 12
 _TOLERANCE = 0.05
-#: What a rough part and a changing spread must each gain in AIC, beyond their degrees of freedom.
-ROUGH_COST = 2.0
-SPREAD_COST = 8.0
+#: What a rough part must gain in AIC beyond its degree of freedom: it stands in for many modes.
+_ROUGH_COST = 1.0
 
 
 def _shuffled(visits: SparseCurves) -> SparseCurves:
@@ -51,15 +50,10 @@ class _Search:
         self.tolerance = _TOLERANCE * max(len(visits.times) / 4000, 1) ** 0.5
 
     def cost(self, fit: Fit) -> float:
-        return fit.aic + self._surcharge(fit.design, fit.parameters)
-
-    def _surcharge(self, design: Design, parameters: Parameters) -> float:
-        return ROUGH_COST * (parameters.rough is not None) + SPREAD_COST * (
-            design.spread is not None
-        )
+        return fit.aic + _surcharge(fit.parameters)
 
     def climb(self, near: Fit, parameters: Parameters, rival: bool = True) -> Fit:
-        to_beat = self.cost(near) - self._surcharge(near.design, parameters) if rival else np.inf
+        to_beat = self.cost(near) - _surcharge(parameters) if rival else np.inf
         return maximise(
             self.likelihood, near.design, parameters, near.penalties, self.tolerance, to_beat
         )
@@ -127,18 +121,21 @@ class _Search:
         return min(fit, other, key=self.cost)
 
 
+def _surcharge(parameters: Parameters) -> float:
+    return _ROUGH_COST * (parameters.rough is not None)
+
+
 def _structure(parameters: Parameters) -> tuple[int, bool]:
     return parameters.rank, parameters.rough is not None
 
 
 def _sizes(visits: SparseCurves) -> Array:
     """Numbers of subjects that grow geometrically up to all of them."""
-    sizes = [len(visits)]
-    if visits.starts[-1] > 2 * _FIRST_VISITS:
-        first = max(np.searchsorted(visits.starts, _FIRST_VISITS), min(200, len(visits)))
-        steps = int(np.ceil(np.log(len(visits) / first) / np.log(_GROWTH)))
-        sizes = np.geomspace(first, len(visits), steps + 1).round()
-    return np.array(sizes, dtype=int)
+    first = max(int(np.searchsorted(visits.starts, _FIRST_VISITS)), 200)
+    if len(visits) <= 2 * first:
+        return np.array([len(visits)])
+    steps = int(np.ceil(np.log(len(visits) / first) / np.log(_GROWTH)))
+    return np.geomspace(first, len(visits), steps + 1).round().astype(int)
 
 
 def best_fit(visits: SparseCurves, periodic: bool, least_rank: int) -> Fit:
@@ -166,4 +163,15 @@ def best_fit(visits: SparseCurves, periodic: bool, least_rank: int) -> Fit:
         if other.parameters.rank <= fit.parameters.rank:
             break
         fit = other
-    return fit
+    return _unshrunk(fit, len(visits))
+
+
+def _unshrunk(fit: Fit, subjects: int) -> Fit:
+    """Keep the shapes that the penalty chose, but undo its pull on their variances.
+
+    This is one EM step for the covariance of z, so it acts in full where scores are well known.
+    """
+    factor, at = fit.parameters.factor, fit.evaluation
+    values, vectors = np.linalg.eigh(factor.T @ (at.observed - at.expected) @ factor / subjects)
+    stretch = vectors * np.sqrt(np.maximum(1 + values, 0)) @ vectors.T
+    return replace(fit, parameters=replace(fit.parameters, factor=factor @ stretch))

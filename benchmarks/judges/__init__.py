@@ -1,0 +1,1 @@
+"""Simulations with a known truth, and error measures that use NumPy alone."""

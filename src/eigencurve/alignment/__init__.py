@@ -1,0 +1,16 @@
+"""Elastic analysis: curves split into their shape (amplitude) and their timing (phase)."""
+
+from eigencurve.alignment.align import Alignment, PairAlignment, align, align_pair
+from eigencurve.alignment.dicts import horiz_fpca, joint_fpca, vert_fpca
+from eigencurve.alignment.fpca import fit_elastic
+
+__all__ = [
+    "Alignment",
+    "PairAlignment",
+    "align",
+    "align_pair",
+    "fit_elastic",
+    "horiz_fpca",
+    "joint_fpca",
+    "vert_fpca",
+]
