@@ -18,7 +18,13 @@ from .estimators import FPCRegressor as FPCRegressor
 from .fitting import fit as fit
 from .fitting import fit_multivariate as fit_multivariate
 from .fitting import pca as pca
+from .io.reading import read as read
+from .io.store import load as load
+from .io.store import save as save
 from .model import Model as Model
 from .regression import regress as regress
+from .report import write_report as write_report
+from .rotation import varimax as varimax
+from .uncertainty import bootstrap as bootstrap
 
 __version__: str

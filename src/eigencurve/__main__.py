@@ -1,3 +1,5 @@
+import sys
+
 from eigencurve.cli import main
 
-main()
+sys.exit(main())

@@ -47,6 +47,7 @@ def kmeans_scores(
     model: Model, k: int, max_iter: int = 100, tol: float = 1e-6, seed: int = 42
 ) -> Clusters:
     """k-means on the scores of any model, with the centres turned back into curves."""
+    model.require_scores("Clustering")
     clusters = _kmeans(model.scores, np.ones(model.n_components), k, max_iter, tol, seed)
     return {**clusters, "centers": model.inverse_transform(clusters["centers"]), "grid": model.grid}
 

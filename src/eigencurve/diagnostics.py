@@ -28,6 +28,7 @@ class Outliers:
     distance: Array
     residual: Array
     extremity: Array
+    scores: Array
 
     @property
     def flagged(self) -> Array:
@@ -39,27 +40,23 @@ def outliers(model: Model, data: Any, level: float = 0.99) -> Outliers:
 
     The cut-offs come from the bulk of the training curves, so gross outliers do not hide others.
     """
+    model.require_scores("Finding outliers")
     alarm, sample = 1 - check_level(level), model.conform(data)
     if isinstance(model.scorer, Conditional):
         scores = model.transform(sample)
         residual, extremity = _visit_evidence(model, model.scorer, sample, scores, alarm)
     else:
         scores, residual = model.scorer.scores_and_residuals(model, sample)
-        own = _is_training(model, scores)
+        own = model.has_scores(scores)
         limit = _residual_limit(model, model.scorer.lengths, alarm / 2, own)
         within = _score_extremity(model, scores, alarm if np.isinf(limit) else alarm / 2, own)
         extremity = np.maximum(within, residual / (limit if limit < np.inf else _rounding(model)))
-    spread = (
-        np.diag(model.eigenvalues) if model.score_covariance is None else model.score_covariance
-    )
-    return Outliers(sample.ids, np.sqrt(_mahalanobis(scores, 0, spread)), residual, extremity)
-
-
-def _is_training(model: Model, scores: Array) -> bool:
-    size = np.sqrt(model.eigenvalues[0])
-    same_shape = scores.shape == model.scores.shape
-    return same_shape and np.allclose(
-        np.sort(scores[:, 0]), np.sort(model.scores[:, 0]), 0, 1e-6 * size
+    return Outliers(
+        sample.ids,
+        np.sqrt(_mahalanobis(scores, 0, model.score_spread)),
+        residual,
+        extremity,
+        scores,
     )
 
 
@@ -148,7 +145,7 @@ def _visit_evidence(
     shapes = axis.interpolate(model.basis, visits.times.clip(*axis.span))
     errors = visits.values - seen.mean - np.einsum("jk,kj->j", scores[visits.subjects], shapes)
     squares = np.add.reduceat(np.square(white), starts)
-    if _is_training(model, scores):
+    if model.has_scores(scores):
         squares /= min(float(np.median(squares / chdtri(counts, 0.5))), 1)
     residual = np.sqrt(np.add.reduceat(np.square(errors), starts) / counts)
     return residual, np.sqrt(squares / chdtri(counts, alarm))

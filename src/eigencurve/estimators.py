@@ -1,5 +1,6 @@
 """scikit-learn estimators. Each stores its options, and keeps the fitted `Model` as `model_`."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -13,28 +14,43 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from eigencurve.alignment import fit_elastic
 from eigencurve.data import Curves, SparseCurves
-from eigencurve.data.arrays import as_numbers, check_choice, check_count, finite_vector, is_frame
+from eigencurve.data.arrays import (
+    as_numbers,
+    check_choice,
+    check_count,
+    finite_vector,
+    is_frame,
+    is_stored,
+    refuse_options,
+)
+from eigencurve.data.intake import as_curves, conform, frame_sample
+from eigencurve.dense.stream import Stream
 from eigencurve.fitting import fit
-from eigencurve.model import Model
+from eigencurve.model import Model, Selection
+from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
-from eigencurve.regression import CRITERIA, Interval, regress
+from eigencurve.regression import CRITERIA, most_components, regress
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    grid: Any
     model_: Model
 
-    def _checked(self, X: Any, reset: bool) -> Any:
+    def _checked(self, X: Any, reset: bool, least: int = 1) -> Any:
         """Apply scikit-learn's checks of shape and names. Values are checked by the fit."""
         if reset:
             for name in [name for name in vars(self) if name.endswith("_")]:
                 delattr(self, name)
-        else:
+        elif not hasattr(self, "stream_"):
             check_is_fitted(self, "model_")
         if isinstance(X, Curves | SparseCurves):
             return X
         if is_frame(X):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            curves = frame_sample(X, self.grid, by_rows=True)
+            return curves if self.grid is None else Curves(curves.values, ids=curves.names)
+        if is_stored(X) or hasattr(X, "dims"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        least = 2 if reset else 1
         return validate_data(
             self,
             as_numbers(X, "X") if isinstance(X, np.ma.MaskedArray) else X,
@@ -42,7 +58,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             allow_nd=True,
             ensure_all_finite=False,
             ensure_min_samples=least,
-            ensure_min_features=least,
+            ensure_min_features=2 if reset else 1,
         )
 
     def __sklearn_tags__(self) -> Any:
@@ -56,7 +72,7 @@ class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimat
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        return self._keep(self._model(self._checked(X, reset=True)))
+        return self._keep(self._model(self._checked(X, reset=True, least=2)))
 
     def _keep(self, model: Model) -> Self:
         self.model_, self.mean_, self.components_ = model, model.mean, model.components
@@ -111,6 +127,35 @@ class FPCA(_Decomposition):
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add complete curves, of at most 5,000 points, to those of earlier `partial_fit` calls.
+
+        The result is exactly that of one fit to them all, but `model_` has no training scores.
+        """
+        selection = Selection.of(self.n_components)
+        chosen = {"method": self.method not in ("auto", "dense"), "bandwidth": self.bandwidth}
+        refuse_options(
+            "to a stream", smooth=self.smooth, **chosen, **{"'cv'": selection.rule == "cv"}
+        )
+        stream = getattr(self, "stream_", None)
+        if stream is None and hasattr(self, "model_"):
+            self._checked(X, reset=False)
+            warnings.warn(
+                "partial_fit cannot add to what fit saw, and starts afresh.", stacklevel=2
+            )
+        data = self._checked(X, reset=stream is None)
+        curves = as_curves(
+            data if stream is None else conform(data, stream.domain),
+            self.grid if stream is None else None,
+            "partial_fit",
+        )
+        values = curves.complete_values("partial_fit").reshape(len(curves), -1)
+        stream = stream or Stream.start(
+            curves.domain(self.periodic, self.quadrature, self.weights), values[0]
+        )
+        self.stream_ = stream.add(values)
+        return self._keep(self.stream_.model(selection)) if self.stream_.triangle.any() else self
 
 
 class ElasticFPCA(_Decomposition):
@@ -173,14 +218,13 @@ class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.periodic = periodic
 
     def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
-        data = self._checked(X, reset=True)
+        data = self._checked(X, reset=True, least=2)
         if y is None:
             raise ValueError("FPCRegressor requires y to be passed, but the target y is None.")
         response = finite_vector(column_or_1d(y, warn=True), "The response")
         check_choice(self.criterion, "criterion", CRITERIA)
         choose, most = self.n_components is None, check_count(self.max_components, "max_components")
-        # Close to one component for each curve, every criterion rewards fitting the noise.
-        count = min(most, max(len(response) // 2, 1)) if choose else self.n_components
+        count = most_components(len(response), most) if choose else self.n_components
         model = fit(data, self.grid, count, self.smooth, self.periodic)
         self.regression_ = regress(model, response, covariates, self.criterion if choose else None)
         self.model_, self.coef_ = self.regression_.model, self.regression_.beta

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -19,16 +19,11 @@ from eigencurve.data.arrays import (
 from eigencurve.data.intake import as_curves, as_sample
 from eigencurve.fitting import fit
 from eigencurve.model import Model
+from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 
 CRITERIA = ("gcv", "aic", "bic", "cv")
-
-
-class Interval(NamedTuple):
-    estimate: Array
-    lower: Array
-    upper: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +166,7 @@ class _Path:
 
     @blas_threads(1)
     def __init__(self, model: Model, response: Any, covariates: Any) -> None:
+        model.require_scores("A regression")
         count = len(model.scores)
         self.model, self.response = model, finite_vector(response, "The response", count)
         if not np.ptp(self.response):
@@ -219,6 +215,11 @@ class _Path:
         errors = inverse * np.linalg.norm(residuals) / np.sqrt(len(fitted) - size)
         model = self.model.truncate(k)
         return Regression(model, self.covariates, coefficients, errors, fitted, residuals)
+
+
+def most_components(count: int, most: int = 30) -> int:
+    """How many a criterion may choose from: near one for each curve, all reward fitting noise."""
+    return min(most, max(count // 2, 1))
 
 
 def regress(

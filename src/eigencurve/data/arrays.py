@@ -13,6 +13,16 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns")
 
 
+def is_stored(values: Any) -> bool:
+    """Whether this is an array of numbers on disk or on a cluster, to be read in blocks."""
+    lazy = isinstance(values, np.memmap) or getattr(values, "chunks", None) is not None
+    if not (lazy and hasattr(values, "dtype") and values.dtype.kind in "fiub"):
+        return False
+    if np.isnan(values.shape).any():
+        raise ValueError("The array's size is unknown; call its compute_chunk_sizes() first.")
+    return True
+
+
 def as_numbers(values: Any, name: str) -> Array:
     """A real array, not copied if it already is one. Masked and missing entries become NaN."""
     if isinstance(values, np.ma.MaskedArray):
@@ -84,6 +94,8 @@ class Subjects:
     """What curves and visits share: they can be indexed by subject, also by scikit-learn."""
 
     meta: Any
+    #: How the sample was found in a file or a table.
+    origin: str = ""
 
     def __len__(self) -> int:
         raise NotImplementedError

@@ -88,6 +88,26 @@ class Axis:
     def span(self) -> tuple[float, float]:
         return float(self.points.min()), float(self.points.max())
 
+    @property
+    def is_numbering(self) -> bool:
+        """Whether the points merely count the columns, so that a true grid may replace them."""
+        return self.points[0] in (0, 1) and bool((np.diff(self.points) == 1).all())
+
+    def show(self, points: Array) -> list[str]:
+        """Points as a person would write them."""
+        if self.names:
+            return [self.names[int(point)] for point in points]
+        if self.unit == "number":
+            return [f"{point:.12g}" for point in points]
+        if self.unit == "date":
+            stamps = (points * 86400e3).round().astype(np.int64).astype("M8[ms]")
+            return np.datetime_as_string(stamps, "auto").tolist()
+        seconds = (points * 3600).round().astype(int)
+        return [
+            f"{s // 3600:02d}:{s // 60 % 60:02d}" + (f":{s % 60:02d}" if s % 60 else "")
+            for s in seconds
+        ]
+
     def with_period(self, period: float | bool, closed: bool = False) -> Self:
         """With True, the cycle ends one step after the last point, or at it if `closed`."""
         low, high = self.span

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.data.arrays import Subjects, as_numbers, check_meta
+from eigencurve.data.arrays import Subjects, as_numbers, check_meta, is_stored
 from eigencurve.data.axis import Axis
 from eigencurve.data.domain import Domain
 from eigencurve.numerics import Array
@@ -30,7 +30,8 @@ class Curves(Subjects):
     Parameters
     ----------
     values : array of shape (n, *grid_shape)
-        One row for each curve. NaN marks a point that was not observed. The array is not copied.
+        One row for each curve. NaN marks a point that was not observed. The array is not copied,
+        and can be a memory map, a Zarr or Dask array, or an xarray with its own coordinates.
     grid : array, or a tuple with one array for each axis, optional
         Numbers or dates, in any order. The default is evenly spaced on [0, 1].
     ids : array of shape (n,), optional
@@ -50,7 +51,9 @@ class Curves(Subjects):
         *,
         value_label: str = "value",
     ) -> None:
-        self.values = as_numbers(values, "The data")
+        if hasattr(values, "dims"):
+            values, grid, ids, value_label = _from_xarray(values, grid, ids, value_label)
+        self.values = values if is_stored(values) else as_numbers(values, "The data")
         shape = self.values.shape
         if len(shape) < 2 or 0 in shape:
             hint = " That is one curve; a sample needs two or more." if len(shape) == 1 else ""
@@ -91,7 +94,9 @@ class Curves(Subjects):
     def with_values(self, values: Array, axes: tuple[Axis, ...] | None = None) -> "Curves":
         """The same subjects with other values."""
         grid = axes or (self.axes if self.has_grid else None)
-        return Curves(values, grid, self.names, self.meta, value_label=self.value_label)
+        changed = Curves(values, grid, self.names, self.meta, value_label=self.value_label)
+        changed.origin = self.origin
+        return changed
 
     def take(self, index: Array) -> "Curves":
         grid = self.axes if self.has_grid else None
@@ -141,6 +146,26 @@ class Curves(Subjects):
 
     def _row(self, row: int) -> str:
         return f"row {row}" + ("" if self.names is None else f" ({self.names[row]})")
+
+
+def _from_xarray(array: Any, grid: Any, ids: Any, value_label: str) -> tuple[Any, Any, Any, str]:
+    """The first dimension counts the samples, and the coordinates of the others are the grid."""
+    first, *others = array.dims
+    if grid is None and any(name in array.coords for name in others):
+        grid = []
+        for name in others:
+            points = (
+                array[name].values if name in array.coords else np.linspace(0, 1, array.sizes[name])
+            )
+            named = points.dtype.kind in "OU" and isinstance(points[0], str)
+            grid.append(Axis.variables(points.tolist()) if named else Axis.of(points, str(name)))
+    ids = array[first].values if ids is None and first in array.coords else ids
+    return (
+        array.data,
+        grid,
+        ids,
+        str(array.name or value_label) if value_label == "value" else value_label,
+    )
 
 
 def _survey(size: int, block: Array) -> tuple[Sums, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigencurve.data.arrays import as_numbers, is_frame, named_columns, refuse_options
 from eigencurve.data.axis import Axis
-from eigencurve.data.curves import Curves
+from eigencurve.data.curves import Curves, as_axes
 from eigencurve.data.domain import Domain
 from eigencurve.data.sparse import SparseCurves
 
@@ -16,21 +16,78 @@ Sample: TypeAlias = Curves | SparseCurves
 
 def as_sample(data: Any, grid: Any = None) -> Sample:
     """Curves or visits. For visits, `grid` is left to the caller."""
+    if is_frame(data):
+        data = frame_sample(data, grid)
+        if isinstance(data, Curves) and grid is not None:
+            data.has_grid = False
     if isinstance(data, SparseCurves):
         return data
     if isinstance(data, Curves):
         if grid is None:
             return data
-        refuse_options("to Curves that have their own", grid=grid if data.has_grid else None)
+        if data.has_grid and not data.axes[0].is_numbering:
+            refuse_options("to Curves that have their own", grid=grid)
         return Curves(data.values, grid, data.names, data.meta, value_label=data.value_label)
     if isinstance(data, Mapping):
         raise ValueError("The data is a mapping; use fit_multivariate for several variables.")
     return Curves(data, grid)
 
 
+def frame_sample(frame: Any, grid: Any = None, by_rows: bool = False) -> Sample:
+    """A data frame, read as `ec.read` would unless it is known to have a curve in each row."""
+    from eigencurve.data.tables import Hints, from_frame, interpret
+
+    table = from_frame(frame, Hints())
+    width, shape = frame.shape[1], None if grid is None else list(map(len, as_axes(grid)))
+    points = table.columns[-width:]
+    plain = shape == [width] or not (table.has_header or len(table.columns) > width)
+    if plain and all(column.kind == "number" for column in points):
+        ids = table.columns[0].labels() if len(table.columns) > width else None
+        return Curves(table.matrix(points), ids=ids)
+    table.hints = Hints("rows" if by_rows else None)
+    return interpret(table)
+
+
+def describe(sample: Sample, domain: Domain | None = None) -> str:
+    """One line on what a sample holds; `domain` is that of a model which it conforms to."""
+    if domain is not None and domain.parts:
+        sizes = [
+            f"{name} on {' x '.join(map(str, part.shape))} points"
+            for name, part in domain.parts.items()
+        ]
+        return f"{len(sample):,} samples of {', '.join(sizes)}."
+    if (
+        domain is not None
+        and isinstance(sample, Curves)
+        and (domain.axes[0].names or domain.axes[0].span != (0, 1))
+    ):
+        sample = sample.with_values(sample.values, domain.axes)
+    if isinstance(sample, SparseCurves):
+        axes: tuple[Axis, ...] = (sample.axis(sample.times),)
+        size = f"{len(sample):,} subjects with {len(sample.times):,} visits"
+    else:
+        axes, noun = sample.axes, "variables" if sample.axes[0].names else "points"
+        size = f"{len(sample):,} samples of {' x '.join(f'{len(axis):,}' for axis in axes)} {noun}"
+        size = size.replace("samples", "curves") if noun == "points" and len(axes) == 1 else size
+    spans = ", ".join(
+        f"{axis.label} {' to '.join(axis.show(np.array(axis.span)))}" for axis in axes
+    )
+    spans = (
+        spans
+        if isinstance(sample, SparseCurves) or sample.has_grid
+        else "no grid: evenly on 0 to 1"
+    )
+    names = list(named_columns(sample.meta))
+    covariates = f"covariates {', '.join(names[:8])}{', ...' * (len(names) > 8)}" if names else ""
+    return "; ".join(filter(None, [f"{size} ({spans})", sample.origin, covariates])) + "."
+
+
 def two_or_more(sample: Any) -> Any:
     if len(sample) < 2:
-        raise ValueError("The data has one curve, but variation needs a sample of two or more.")
+        raise ValueError(
+            "The data has one curve, but variation needs a sample of two or more. A long series "
+            "can be cut into periods when it is read."
+        )
     return sample
 
 
@@ -109,7 +166,8 @@ def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
     names = domain.axes[0].names if domain.axes else None
     if names and (is_frame(data) or isinstance(data, Mapping)):
         unnamed = names == tuple(f"x{at}" for at in range(len(names)))
-        data = as_variables(data, None if unnamed else names).values
+        table = as_variables(data, None if unnamed else names)
+        data = Curves(table.values, None, table.names, table.meta)
     elif not (isinstance(data, Curves | SparseCurves) or is_frame(data)):
         data = data if hasattr(data, "shape") else as_numbers(data, "The data")
         data = as_numbers(data, "The data")[None] if len(data.shape) == len(domain.shape) else data
@@ -129,6 +187,12 @@ def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
     )
 
 
+def _is_same(own: Axis, fitted: Axis) -> bool:
+    if np.array_equal(own.points, fitted.points):
+        return True
+    return own.is_numbering and not np.array_equal(own.points, np.sort(fitted.points))
+
+
 def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
     """The curves in the domain's order, padded with NaN where they lack points."""
     if not curves.has_grid or domain.parts or len(curves.axes) != len(domain.axes):
@@ -139,7 +203,7 @@ def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
             if not set(own.names) <= set(fitted.names):
                 return None
             index = np.array([fitted.names.index(name) for name in own.names])
-        elif fitted.names or np.array_equal(own.points, fitted.points):
+        elif fitted.names or (len(own) == len(fitted) and (own.names or _is_same(own, fitted))):
             index = np.arange(len(own))
         else:
             index, exact = fitted.nearest(own.points)

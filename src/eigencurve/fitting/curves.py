@@ -9,8 +9,9 @@ import numpy as np
 from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.arrays import check_choice, check_nonnegative, refuse_options
 from eigencurve.data.intake import as_sample, two_or_more
-from eigencurve.dense.complete import NO_VARIATION
 from eigencurve.fitting.grid import fit_on_grid
+from eigencurve.fitting.variables import pca
+from eigencurve.fitting.visits import fit_visits
 from eigencurve.model import Model, Selection
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
@@ -74,6 +75,12 @@ def fit(
         refuse_options("unless method='pace'", bandwidth=bandwidth)
     options = _Options(selection, smooth, periodic, method, quadrature, weights, bandwidth)
     sample = two_or_more(as_sample(data, grid))
+    if isinstance(sample, Curves) and sample.axes[0].names:
+        changed = {"method": method != "auto", "quadrature": quadrature != "auto"}
+        refuse_options(
+            "to named variables", smooth=smooth, periodic=periodic, weights=weights, **changed
+        )
+        return pca(sample, n_components)
     if isinstance(sample, Curves):
         return _fit_curves(sample, options)
     if not np.ptp(sample.times):
@@ -164,23 +171,6 @@ def _visit_domain(visits: SparseCurves, axis: Axis | None, options: _Options) ->
 
 
 def _fit_visits(visits: SparseCurves, domain: Domain, options: _Options) -> Model:
-    axis = domain.curve_axis("A fit to visits")
     if options.smooth is not True:
         refuse_options("to visits, whose smoothness is chosen from the data", smooth=options.smooth)
-    if not (np.diff(visits.times)[np.diff(visits.subjects) == 0] != 0).any():
-        raise ValueError(
-            "Every subject has one visit time, so nothing shows how values vary together; "
-            "some subjects need two or more."
-        )
-    if not np.ptp(visits.values):
-        raise ValueError(NO_VARIATION)
-    if axis.period is not None:
-        visits = visits.with_visits(axis.locate(visits.times), visits.values)
-    if options.method == "pace":
-        from eigencurve.sparse.pace import fit_pace
-
-        refuse_options("to method='pace'", periodic=options.periodic)
-        return fit_pace(visits, domain, options.selection, options.bandwidth)
-    from eigencurve.sparse.penalised import fit_likelihood
-
-    return fit_likelihood(visits, domain, options.selection, settings={"method": "likelihood"})
+    return fit_visits(visits, domain, options.selection, options.method, options.bandwidth)

@@ -28,13 +28,7 @@ def pca(table: Any, n_components: int | float | str | None = None, scale: bool =
     """
     selection = Selection.of(n_components)
     variables = two_or_more(as_variables(table))
-    space = Space(variables.domain())
-    if scale:
-        names = variables.axes[0].names or ()
-        spread = _deviations(variables)
-        if not spread.all():
-            raise ValueError(f"The variable {names[spread.argmin()]!r} is constant; remove it.")
-        space = Scaled(space.domain, spread)
+    space = scaled_space(variables, variables.domain()) if scale else Space(variables.domain())
     return fit_on_grid(variables, space, selection, method="vector", settings={"scale": scale})
 
 
@@ -53,20 +47,31 @@ def fit_multivariate(
         name: two_or_more(as_curves(data, None, f"The variable {name!r}"))
         for name, data in variables.items()
     }
-    parts, scales = {}, []
+    parts = {}
     for name, curves in samples.items():
-        spread = _deviations(curves)
-        seen = ~np.isnan(spread)
+        seen = curves.count_gaps() < len(curves)
         domain = curves.domain() if seen.all() else curves.domain().masked(seen)
         parts[name] = replace(domain, value_label=name) if domain.value_label == "value" else domain
-        size = np.linalg.norm(spread[seen] * np.sqrt(domain.weights))
-        if scale and not size:
-            raise ValueError(f"The variable {name!r} has no variation to scale; remove it.")
-        scales.append(np.full(domain.size, size))
     joined = Domain.join(parts)
-    space = Scaled(joined, np.concatenate(scales)) if scale else Space(joined)
     curves = join_variables(samples, joined)
+    space = scaled_space(curves, joined) if scale else Space(joined)
     return fit_on_grid(curves, space, selection, method="multivariate", settings={"scale": scale})
+
+
+def scaled_space(curves: Curves, domain: Domain) -> Scaled:
+    """Each variable, a column or a whole function, in units of its own standard deviation."""
+    spread = _deviations(curves)
+    names = (
+        {name: slice(at, at + 1) for at, name in enumerate(domain.axes[0].names or ())}
+        if domain.axes
+        else domain.slices()
+    )
+    for name, where in names.items():
+        if domain.parts:
+            spread[where] = np.linalg.norm(spread[where] * np.sqrt(domain.weights[where]))
+        if not spread[where][0] > 0:
+            raise ValueError(f"The variable {name!r} is constant or empty; remove it.")
+    return Scaled(domain, spread)
 
 
 def _deviations(curves: Curves) -> Array:

@@ -57,6 +57,10 @@ class Model:
     #: Set by a rotation, after which scores are correlated.
     score_covariance: Array | None = None
     notes: tuple[str, ...] = ()
+    #: How many curves a stream had; their scores are not kept.
+    streamed: int = 0
+    #: The options with which the command line read the data, so that it reads new data alike.
+    reading: dict[str, Any] = field(default_factory=dict)
 
     @property
     def grid(self) -> Any:
@@ -81,6 +85,15 @@ class Model:
     @property
     def n_components(self) -> int:
         return len(self.eigenvalues)
+
+    @property
+    def n_curves(self) -> int:
+        return self.streamed or len(self.scores)
+
+    @property
+    def score_spread(self) -> Array:
+        """The covariance of the scores."""
+        return np.diag(self.eigenvalues) if self.score_covariance is None else self.score_covariance
 
     @property
     def explained_variance_ratio(self) -> Array:
@@ -138,10 +151,7 @@ class Model:
             )
         basis = self.space.decode(self.basis) if self.space.is_linear else self.basis
         full = self.space.domain.unflatten(basis).reshape(len(basis), -1)
-        spread = (
-            np.diag(self.eigenvalues) if self.score_covariance is None else self.score_covariance
-        )
-        return (full.T @ (spread @ full)).reshape(self.space.domain.shape * 2)
+        return (full.T @ (self.score_spread @ full)).reshape(self.space.domain.shape * 2)
 
     def truncate(self, k: Any) -> Self:
         """The same model with fewer components: a count, a share of variance or "elbow"."""
@@ -195,6 +205,18 @@ class Model:
         if isinstance(sample, Curves):
             return SparseCurves.from_curves(sample.with_values(sample.values, self.domain.axes))
         return sample
+
+    def has_scores(self, scores: Array) -> bool:
+        """Whether these are the scores of the training curves, in any order."""
+        if scores.shape != self.scores.shape:
+            return False
+        difference = np.sort(scores, axis=0) - np.sort(self.scores, axis=0)
+        return bool(np.abs(difference).max(initial=0) <= 1e-5 * np.sqrt(self.total_variance))
+
+    def require_scores(self, purpose: str) -> None:
+        if not self.scores.size:
+            cause = "partial_fit keeps none; use ec.fit" if self.streamed else "this has no modes"
+            raise ValueError(f"{purpose} needs a model with its training scores, but {cause}.")
 
     def dual(self) -> Array:
         """The (K, points) matrix that takes a centred point to its scores.

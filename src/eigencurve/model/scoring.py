@@ -28,10 +28,8 @@ def estimation_inflation(count: int, rank: int) -> float:
 def reference_lengths(rows: Rows, mean: Array, weights: Array) -> Array:
     """Squared distances from the mean of a few curves, with their row numbers: shape (2, few)."""
     count, size = rows.shape
-    step = -(-count // max(min(count // 100, 2000), min(300, 300_000 // size), 50))
-    rows = rows.every(step)
-    task = partial(_length_task, mean, weights)
-    return np.array([np.arange(0, count, step), rows.sweep(task, 1)[1][:, 0]])
+    numbers, rows = rows.few(max(min(count // 100, 2000), min(300, 300_000 // size), 50))
+    return np.array([numbers, rows.sweep(partial(_length_task, mean, weights), 1)[1][:, 0]])
 
 
 def _length_task(mean: Array, weights: Array, block: Array) -> tuple[Sums, Array]:
@@ -114,7 +112,7 @@ class Integral:
         fine = model.domain.interpolate(table, (replace(axis, points=points),))
         noise = np.interp(points, ordered, left[axis.order])
         process = Process(points, fine[0], fine[1:].T, np.zeros(len(points)), noise)
-        inflation = estimation_inflation(len(model.scores), len(self.factor))
+        inflation = estimation_inflation(model.n_curves, len(self.factor))
         return Predictor(process, [], inflation, noise_is_curve=not model.noise_variance)
 
     def mapped(self, factor: Array, residual: Array) -> Self:
@@ -136,4 +134,4 @@ class Conditional:
         if self.draws is not None:
             return Predictor(self.process, self.draws.around(self.process))
         rank = self.process.factor.shape[1]
-        return Predictor(self.process, [], estimation_inflation(len(model.scores), rank))
+        return Predictor(self.process, [], estimation_inflation(model.n_curves, rank))

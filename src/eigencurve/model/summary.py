@@ -22,11 +22,11 @@ _TITLES = {
     "joint": "Joint elastic FPCA",
 }
 _HEADER = ("mode", "variance", "share", "cumulative")
-_MAX_ROWS = 20
+MAX_ROWS = 20
 
 
 def headline(model: "Model") -> str:
-    domain, count = model.domain, len(model.scores)
+    domain, count = model.domain, model.n_curves
     if domain.parts:
         sample = f"{count:,} samples of {', '.join(domain.parts)}"
     elif domain.axes[0].names:
@@ -41,7 +41,7 @@ def headline(model: "Model") -> str:
 
 def table(model: "Model") -> list[tuple[str, ...]]:
     shares = model.explained_variance_ratio
-    rows = zip(model.eigenvalues[:_MAX_ROWS], shares, shares.cumsum())
+    rows = zip(model.eigenvalues[:MAX_ROWS], shares, shares.cumsum())
     return [
         (str(mode), f"{value:.5g}", f"{share:.1%}", f"{total:.1%}")
         for mode, (value, share, total) in enumerate(rows, start=1)
@@ -57,13 +57,17 @@ def close_pairs(model: "Model") -> list[tuple[int, int]]:
     if model.score_covariance is not None:
         return []
     values = np.append(model.eigenvalues, model.next_eigenvalue)
-    squares = np.square(model.scores[:20_000] / np.sqrt(model.eigenvalues))
-    known = np.clip(squares.mean(axis=0), 1e-12, None)
-    kurtosis = np.square(squares / known).mean(axis=0)
-    effective = np.minimum(known, 1) / np.sqrt(np.maximum((kurtosis - 1) / 2, 1))
+    effective = np.ones(model.n_components)
+    if len(model.scores):
+        squares = np.square(
+            model.scores[:: -(-len(model.scores) // 20_000)] / np.sqrt(model.eigenvalues)
+        )
+        known = np.clip(squares.mean(axis=0), 1e-12, None)
+        kurtosis = np.square(squares / known).mean(axis=0)
+        effective = np.minimum(known, 1) / np.sqrt(np.maximum((kurtosis - 1) / 2, 1))
     pairs = []
     for k in range(model.n_components):
-        count = (len(model.scores) - 1) * effective[k] * effective[min(k + 1, len(effective) - 1)]
+        count = (model.n_curves - 1) * effective[k] * effective[min(k + 1, len(effective) - 1)]
         if values[k + 1] > 0 and count * math.log(values[k] / values[k + 1]) ** 2 / 4 < 5.991:
             pairs.append((k + 1, k + 2))
     return pairs
@@ -72,14 +76,22 @@ def close_pairs(model: "Model") -> list[tuple[int, int]]:
 def remarks(model: "Model") -> list[str]:
     """What a reader should know before interpreting the modes."""
     lines = []
-    if model.n_components > _MAX_ROWS:
-        lines.append(f"The table shows the first {_MAX_ROWS} modes.")
+    if model.n_components > MAX_ROWS:
+        lines.append(f"The table shows the first {MAX_ROWS} modes.")
     if model.noise_variance:
         lines.append(f"The noise variance is {model.noise_variance:.4g}.")
     if not model.converged:
         lines.append("The fit did not converge: treat its figures as approximate.")
     if model.score_covariance is not None:
         lines.append("The modes are rotated, so their scores are correlated.")
+    return [*lines, *_stability(model), *model.notes]
+
+
+def _stability(model: "Model") -> list[str]:
+    """Which modes can be read one by one."""
+    if model.score_covariance is not None or not model.n_components:
+        return []
+    lines: list[str] = []
     runs: list[list[int]] = []
     for first, second in close_pairs(model):
         if runs and runs[-1][1] == first:
@@ -92,7 +104,7 @@ def remarks(model: "Model") -> list[str]:
             f"Modes {first} {'and' if last == first + 1 else 'to'} {last} are too close in "
             f"variance to be told apart{beyond}: read them together, not one by one."
         )
-    return [*lines, *model.notes]
+    return lines or ["The modes differ enough in variance to be read one by one."]
 
 
 def as_text(model: "Model") -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from eigencurve.numerics.threads import parallel_map
 
 _PATHS = 2000
 _PATH_POINTS = 101
+
+
+class Interval(NamedTuple):
+    estimate: Array
+    lower: Array
+    upper: Array
 
 
 @dataclass(frozen=True, eq=False)

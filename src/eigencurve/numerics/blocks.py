@@ -3,18 +3,21 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from eigencurve.numerics import Array
-from eigencurve.numerics.threads import parallel_map, shares
+from eigencurve.numerics.progress import progress
+from eigencurve.numerics.threads import cores, parallel_map, shares
 
 Sums: TypeAlias = list[Array]
 #: Maps a block to fresh arrays that are summed over all blocks, and to an output per row.
 Task: TypeAlias = Callable[[Array], tuple[Sums, Array | None]]
 
 CACHE_CELLS = 120_000  # a block, its shifted copy and the factors fit in a 2 MB cache
+_SLAB_CELLS = 16_000_000
 _THREAD_CELLS = 150_000  # below this, starting a thread costs more than it saves
 
 
@@ -31,7 +34,10 @@ def add_sums(terms: Iterable[Sums]) -> Sums:
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of an array, each flattened and cut down to `columns` and divided by `scale`."""
+    """The rows of an array, each flattened and cut down to `columns` and divided by `scale`.
+
+    The array is in memory, a memory map, a Zarr array or a Dask array.
+    """
 
     values: Any
     columns: Array | None = None
@@ -40,12 +46,18 @@ class Rows:
     @property
     def shape(self) -> tuple[int, int]:
         count = self.values.shape[0]
-        return count, self.values.size // count if self.columns is None else len(self.columns)
+        return count, math.prod(self.values.shape[1:]) if self.columns is None else len(
+            self.columns
+        )
 
     @property
     def in_memory(self) -> bool:
-        """Whether a pass is cheap and columns can be read as easily as rows."""
-        return type(self.values) is np.ndarray and self.scale is None
+        return type(self.values) is np.ndarray
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether columns can be read about as easily as rows."""
+        return isinstance(self.values, np.ndarray)
 
     def select(self, columns: Array | None) -> Self:
         return replace(self, columns=columns)
@@ -60,12 +72,24 @@ class Rows:
             block = block.take(self.columns, axis=1)
         return block if self.scale is None else block / self.scale
 
-    def every(self, step: int) -> Self:
-        return replace(self, values=self.values[::step]) if step > 1 else self
+    def few(self, count: int) -> tuple[Array, Self]:
+        """At most `count` rows spread over the matrix, with their numbers."""
+        total = self.shape[0]
+        if isinstance(self.values, np.ndarray):
+            step = -(-total // count)
+            return np.arange(0, total, step), self if step == 1 else replace(
+                self, values=self.values[::step]
+            )
+        # Chunked arrays are read a chunk at a time, so the rows come in two runs.
+        runs = [
+            slice(at, min(at + max(count // 2, 1), stop))
+            for at, stop in ((0, total // 2), (total // 2, total))
+        ]
+        values = np.concatenate([np.asarray(self.values[run]) for run in runs])
+        return np.r_[runs[0], runs[1]], replace(self, values=values)
 
     def sample(self, count: int) -> Array:
-        """At most `count` rows, spread over the matrix."""
-        return self.read(slice(None, None, -(-self.shape[0] // count)))
+        return self.few(count)[1].read()
 
     def sweep(
         self, task: Task, width: int = 0, height: int = 0, threads: bool = True
@@ -73,19 +97,40 @@ class Rows:
         """Run a task on every block. Return its sums, and its `width` outputs for each row."""
         count, size = self.shape
         height = height or max(CACHE_CELLS // size, min(32, count // 50), 1)
+        if hasattr(self.values, "dask"):
+            from eigencurve.numerics.cluster import sweep_chunks
+
+            return sweep_chunks(
+                self.values, partial(replace(self, values=None)._on_chunk, task, width, height)
+            )
         if count <= height and count * size < _THREAD_CELLS:
             sums, output = task(self.read())
             return sums, np.empty((count, 0)) if output is None else output
-        outputs = np.empty((count, width))
+        outputs, slab = np.empty((count, width)), self._slab_height(height)
 
         def run(share: range) -> Iterator[Sums]:
-            for start in share[::height]:
-                rows = slice(start, min(start + height, share.stop))
-                sums, output = task(self.read(rows))
-                if output is not None:
-                    outputs[rows] = output
-                yield sums
-                del sums
+            for first in range(share.start * slab, share.stop * slab, slab):
+                held = replace(self, values=self.values[first : first + slab])
+                for start in range(0, len(held.values), height):
+                    sums, output = task(held.read(slice(start, start + height)))
+                    if output is not None:
+                        outputs[first + start :][: len(output)] = output
+                    yield sums
+                    del sums
+                advance(len(held.values))
 
-        parts = shares(count, least=-(-_THREAD_CELLS // size) if threads else count)
-        return add_sums(parallel_map(lambda share: add_sums(run(share)), parts)), outputs
+        slabs = -(-count // slab)
+        parts = shares(slabs, least=-(-_THREAD_CELLS // (size * slab)) if threads else slabs)
+        with progress("A pass over the data", count) as advance:
+            return add_sums(parallel_map(lambda share: add_sums(run(share)), parts)), outputs
+
+    def _slab_height(self, height: int) -> int:
+        """How many rows to fetch at once: whole chunks of a chunked array, if they are not huge."""
+        count, size = self.shape
+        if isinstance(self.values, np.ndarray):
+            return min(height * -(-count // (64 * height)), -(-count // cores()))
+        chunk = self.values.chunks[0]
+        return max(min(chunk * -(-_SLAB_CELLS // (8 * chunk * size)), _SLAB_CELLS // size), 1)
+
+    def _on_chunk(self, task: Task, width: int, height: int, chunk: Array) -> tuple[Sums, Array]:
+        return replace(self, values=chunk).sweep(task, width, height, threads=False)

@@ -142,7 +142,7 @@ class Centred:
 
 
 class Wide(Centred):
-    """The same matrix read by columns, for few rows in memory: A A' is then the small side."""
+    """The same matrix read by columns, for few rows: A A' is then the small side."""
 
     def __init__(self, rows: Rows, shift: Shift, root: Array) -> None:
         super().__init__(rows, shift, root)
@@ -159,7 +159,9 @@ class Wide(Centred):
     def _read(self, part: slice) -> Array:
         columns = part if self.rows.columns is None else self.rows.columns[part]
         origin = None if self.shift.origin is None else self.shift.origin[part]
-        block = Shift(origin, self.shift.gain)(self._values[:, columns])
+        block = np.asarray(self._values[:, columns])
+        block = block if self.rows.scale is None else block / self.rows.scale[part]
+        block = Shift(origin, self.shift.gain)(block)
         if self.shift.deflation is not None:
             block = block - self._explained @ self.shift.deflation[1][:, part]
         return block

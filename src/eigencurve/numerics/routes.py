@@ -20,6 +20,8 @@ from eigencurve.numerics.eigen import (
 
 #: Products square the condition number, so one round resolves eigenvalues over this range only.
 ROUND_RANGE = 1e-5
+#: Data outside memory never gets a Gram matrix with a longer side.
+_MAX_GRAM = 4000
 
 
 class Round(NamedTuple):
@@ -49,10 +51,13 @@ class Request(NamedTuple):
 def solve(rows: Rows, shift: Shift, root: Array, request: Request) -> Round:
     """Take the cheapest route for this shape."""
     count, size = rows.shape
-    wide = count < size and rows.in_memory
+    wide = count < size and rows.has_columns and (rows.in_memory or count <= _MAX_GRAM)
     matrix = (Wide if wide else Centred)(rows, shift, root)
     side, goal = min(count, size), request.goal
     width = min(goal.count if goal.share > 1 else 4, side) + 4
+    if not (wide or rows.in_memory) and size > _MAX_GRAM:
+        start = _pilot(matrix, width)[1]
+        return _iterate(matrix, request, start, math.inf, insist=True) or _direct(matrix, request)
     if 4 * width > side or count * size < 500_000:
         return _direct(matrix, request)
     budget, found = _direct_cost(matrix, width), None
@@ -143,36 +148,43 @@ def _turn(columns: Array, turn: Array) -> None:
 @np.errstate(all="ignore")
 def _pilot(matrix: Centred, width: int) -> tuple[Array, Array]:
     """Rough eigenpairs from a few rows, blurred so that no direction is missed altogether."""
-    rows = matrix.rows.sample(max(min(256, matrix.count // 16), 2 * width))
+    rows = matrix.rows.sample(
+        max(min(256, matrix.count // 16, 8_000_000 // matrix.size), 2 * width)
+    )
     sample = matrix.shift(rows) * matrix.root
     sample -= sample.mean(axis=0)
     if not np.isfinite(np.vdot(sample, sample)):
         raise NotFinite
     generator = np.random.default_rng(0)
-    left = generator.standard_normal((len(sample), width))
+    left = generator.standard_normal((len(sample), min(width, len(sample))))
     for _ in range(2):
         left = np.linalg.qr(sample @ (sample.T @ left)).Q
     right = sample.T @ left
     values, rotation = leading_eigenpairs(right.T @ right, width)
     values = np.maximum(values, EPSILON * values[0] + 1e-300)
     blur = generator.uniform(-1, 1, right.shape) * (0.03 / math.sqrt(matrix.size))
+    blur *= matrix.root[:, None] / np.sqrt(np.mean(matrix.root**2))  # or light cells would drown
     return values, right @ (rotation / np.sqrt(values)) + blur
 
 
-def _iterate(matrix: Centred, request: Request, start: Array, budget: float) -> Round | None:
-    """Block Krylov. Gives up if it would need over `budget` passes."""
+def _iterate(
+    matrix: Centred, request: Request, start: Array, budget: float, insist: bool = False
+) -> Round | None:
+    """Block Krylov. Gives up if it would need over `budget` passes, unless it must `insist`."""
     projections: list[Array] = []
 
     def apply(block: Array) -> Array:
         # Keeping A V saves a last pass for the scores, while it is small beside the data.
         held = sum(part.shape[1] for part in projections) + block.shape[1]
-        keep = not projections or (held <= matrix.size // 8 and projections[-1].size > 0)
+        keep = not projections or (
+            held <= min(matrix.size // 8, 20_000_000 // matrix.count) and projections[-1].size > 0
+        )
         images, projected = matrix.apply(block, keep)
         projections.append(projected)
         return images
 
     side = min(matrix.count, matrix.size)
-    krylov = Krylov(apply, start, max_basis=min(side // 16, 128))
+    krylov = Krylov(apply, start, max_basis=min(side // 16, 128, 8_000_000 // matrix.size))
     while settled := request.resolved(matrix, krylov.values):
         wanted = request.goal.wanted(krylov.values, matrix.total)
         if settled + 2 > krylov.width:
@@ -183,7 +195,7 @@ def _iterate(matrix: Centred, request: Request, start: Array, budget: float) -> 
             left = krylov.passes_left(residuals, settled, wanted)
         if not left:
             break
-        if 4 * krylov.width > side or left > budget or krylov.passes > 2 * budget:
+        if (4 * krylov.width > side and not insist) or left > budget or krylov.passes > 2 * budget:
             return None
         krylov.extend(residuals)
 

@@ -75,11 +75,7 @@ def label(side: Any, axis: Axis) -> None:
         side.set_major_formatter(matplotlib.dates.ConciseDateFormatter(locator))
     elif axis.unit == "clock":
         side.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 6, 10]))
-        side.set_major_formatter(FuncFormatter(_clock))
-
-
-def _clock(hours: float, _: object) -> str:
-    return "{:02d}:{:02d}".format(*divmod(round(hours * 60), 60))
+        side.set_major_formatter(FuncFormatter(lambda hours, _: axis.show(np.array([hours]))[0]))
 
 
 def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **style: Any) -> None:

@@ -60,6 +60,7 @@ def scores(
 
     A model with one component has its scores drawn against the row number.
     """
+    model.require_scores("A score plot")
     ax = canvas.one_axes(ax)
     if model.n_components == 1 and modes == (1, 2):
         x, y = np.arange(len(model.scores)), model.scores[:, 0]

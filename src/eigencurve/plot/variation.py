@@ -15,6 +15,7 @@ from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, GREY, INK, RED
+from eigencurve.uncertainty import Bootstrap
 
 
 def _leading(model: Model, n_components: int | None, default: int) -> Model:
@@ -25,18 +26,27 @@ def _leading(model: Model, n_components: int | None, default: int) -> Model:
     )
 
 
+def _check(bands: Bootstrap | None, model: Model) -> None:
+    count = model.n_components
+    if bands is not None and not np.array_equal(bands.model.basis[:count], model.basis):
+        raise ValueError("bands must come from ec.bootstrap of this same model.")
+
+
 def modes(
     model: Model,
     n_components: int | None = None,
     alpha: float = 2.0,
     family: bool = False,
     axes: Any = None,
+    bands: Bootstrap | None = None,
 ) -> Any:
     """The mean plus and minus `alpha` standard deviations of each mode, a column for each.
 
     With `family`, every curve in between is drawn too. Each variable has a row of panels, and a
     surface has three rows: minus, the mean, and plus. The default is up to three modes.
+    `bands`, from `ec.bootstrap`, shades the uncertainty of the outer curves.
     """
+    _check(bands, model)
     model = _leading(model, n_components, 3)
     alphas = np.linspace(-1, 1, 21 if family else 3) * check_nonnegative(alpha, "alpha")
     parts = list(canvas.parts_of(model.domain, model.modes(alphas)))
@@ -51,6 +61,15 @@ def modes(
             _extremes(rows[0], domain, shapes, alpha)
         for ax in rows[:, 1:].flat:
             ax.set_ylabel("")
+    if bands is not None:
+        limits = np.array(bands.modes([-alpha, alpha], model.n_components)[1:])
+        for (domain, (lower, upper)), row in zip(
+            canvas.parts_of(model.domain, limits), grid[np.cumsum(heights) - 1]
+        ):
+            for k, side in np.ndindex(lower.shape[:2]) if len(domain.axes) == 1 else ():
+                canvas.band(
+                    row[k], domain.axes[0], lower[k, side], upper[k, side], (BLUE, RED)[side]
+                )
     for k, ax in enumerate(grid[0]):
         ax.set_title(f"{canvas.mode_title(model, k)}\n{ax.get_title()}".strip())
     return canvas.returned(grid)
@@ -80,15 +99,19 @@ def _surface_modes(rows: Array, domain: Domain, shapes: Array, alpha: float) -> 
             ax.set_title(title)
 
 
-def components(model: Model, n_components: int | None = None, ax: Any = None) -> Any:
+def components(
+    model: Model, n_components: int | None = None, ax: Any = None, bands: Bootstrap | None = None
+) -> Any:
     """The leading components (up to four by default): one panel of curves, or an image each."""
+    _check(bands, model)
     model = _leading(model, n_components, 4)
-    parts = list(canvas.parts_of(model.space.domain, model.components))
+    layers = np.array([model.components] if bands is None else bands.components)
+    parts = list(canvas.parts_of(model.space.domain, layers[:, : model.n_components]))
     parts = [(domain, values) for domain, values in parts if domain.size > 1]
     widths = [1 if len(domain.axes) == 1 else model.n_components for domain, _ in parts]
     row = canvas.panel_grid(ax, 1, sum(widths))[0]
     titles = [canvas.mode_title(model, k) for k in range(model.n_components)]
-    for (domain, values), panels in zip(parts, np.split(row, np.cumsum(widths)[:-1])):
+    for (domain, (values, *limits)), panels in zip(parts, np.split(row, np.cumsum(widths)[:-1])):
         name = f"component ({domain.value_label})" if len(parts) > 1 else "component"
         domain = replace(domain, value_label=name)
         if len(domain.axes) > 1:
@@ -99,15 +122,21 @@ def components(model: Model, n_components: int | None = None, ax: Any = None) ->
         panels[0].axhline(0, color=GREY, lw=0.6)
         for k, component in enumerate(values):
             canvas.lines(panels[0], domain, component, titles[k], color=canvas.colour(k))
+            if limits:
+                canvas.band(panels[0], domain.axes[0], limits[0][k], limits[1][k], canvas.colour(k))
         canvas.legend(panels[0])
     return canvas.returned(row)
 
 
-def scree(model: Model, ax: Axes | None = None) -> Axes:
-    """Each mode's share of the total variance, and the cumulative share."""
+def scree(model: Model, ax: Axes | None = None, bands: Bootstrap | None = None) -> Axes:
+    """Each mode's share of the total variance, with its interval, and the cumulative share."""
+    _check(bands, model)
     ax, shares = canvas.one_axes(ax), model.explained_variance_ratio
     ranks = np.arange(1, len(shares) + 1)
     ax.bar(ranks, shares, color=BLUE, label="each mode")
+    if bands is not None:
+        lower, upper = np.array(bands.explained_variance_ratio[1:])[:, : len(ranks)]
+        ax.vlines(ranks, lower, upper, color=INK, label=f"{bands.level:.0%} interval")
     ax.plot(ranks, shares.cumsum(), "o-", color=RED, markersize=4, label="cumulative")
     ax.set(xlabel="mode", ylabel="share of variance", ylim=(0, 1.04))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -1,0 +1,89 @@
+"""The commands' options, in the groups that --help shows."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*", group="Reading the file", negative_iterable=(), negative_none=())
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    layout: Literal["rows", "columns", "long", "series", "variables"] | None = None
+    "Where the curves are. By default this is found from the file."
+    id: list[str] | None = None
+    "The column that names each subject. Repeat it for an id that spans columns."
+    time: str | None = None
+    "The column of times."
+    value: str | None = None
+    "The column of values; or, with a row for each curve, the text that its columns share."
+    cut: str | None = None
+    "Cut a long series into curves: day, week, year, or a length."
+    grid: str | None = None
+    "START:STOP, an even grid for columns that are only numbered, such as 850:1050."
+    header: bool | None = None
+    "Whether the first row holds names or the grid."
+    delimiter: str | None = None
+    "One character, or tab."
+    decimal: str | None = None
+    "The decimal mark: a point or a comma."
+    dayfirst: bool | None = None
+    "Whether 01/02/2024 is in February."
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    "A further spelling of a missing value, such as -999."
+    encoding: str | None = None
+    "For text that is not UTF-8, UTF-16 or Windows-1252."
+    sheet: str | None = None
+    "The sheet of a workbook."
+
+
+@Parameter(name="*", group="Method", negative_iterable=())
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    n_components: Annotated[str | None, Parameter(alias="-k")] = None
+    "A count, a share of variance such as 0.99, elbow or cv. The default is 95%."
+    method: Literal["auto", "vector", "dense", "likelihood", "pace", "elastic"] = "auto"
+    "auto suits the data: vector for named variables, dense for curves, likelihood for visits."
+    smooth: bool | None = None
+    "Smooth the modes and measure the noise. The elastic method smooths noisy curves by default."
+    penalty: float | None = None
+    "The penalty of --smooth, or on the warps of the elastic method."
+    periodic: Annotated[bool, Parameter(negative=())] = False
+    "The curves are cycles."
+    period: float | None = None
+    "The length of a cycle, if the grid does not show it."
+    scale: bool | None = None
+    "Give each variable unit variance. The default is yes for several files, no for one table."
+    kind: Literal["vertical", "horizontal", "joint"] | None = None
+    "Elastic modes of shape, of timing, or (the default) of both."
+    balance: float | None = None
+    "The weight of timing in a joint elastic model."
+    bandwidth: list[str] | None = None
+    "For pace: cv, or a width. Give it twice for the mean and then the covariance."
+    quadrature: Literal["auto", "trapezoid"] = "auto"
+    "The rule for integrals."
+    scheduler: str | None = None
+    "The address of a Dask scheduler whose workers do a dense fit."
+
+
+@Parameter(name="*", group="Further results", negative=())
+@dataclass(frozen=True, kw_only=True)
+class Extras:
+    bootstrap: bool = False
+    "Add intervals for the variances and bands for the modes."
+    rotate: bool = False
+    "Rotate the modes by varimax."
+    outliers: bool = False
+    "Write outliers.csv. The report always shows them."
+    clusters: int | None = None
+    "Split the curves into this many clusters, in clusters.csv."
+    response: str | None = None
+    "Regress this column on the curves, into regression.csv and regression.npz."
+    covariates: list[str] | None = None
+    "A column to adjust the regression for. Can be repeated."
+    criterion: Literal["gcv", "aic", "bic", "cv"] | None = None
+    "How the regression chooses its number of modes. The default is gcv, unless -k is given."
+    level: float | None = None
+    "The level of the bootstrap's intervals. The default is 0.95."
+    seed: int = 0
+    "For the bootstrap and the clusters."

@@ -1,0 +1,137 @@
+"""What `fit` and `demo` write and print."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigencurve.cli.options import Extras
+from eigencurve.clustering import Clusters
+from eigencurve.data.intake import Sample
+from eigencurve.diagnostics import Outliers
+from eigencurve.io import export
+from eigencurve.io.atomic import staging
+from eigencurve.io.store import save
+from eigencurve.model import Model, summary
+from eigencurve.regression import Regression
+from eigencurve.report import write_report
+from eigencurve.uncertainty import Bootstrap
+
+
+def file_names(extras: Extras) -> list[str]:
+    names = ["report.html", "model.npz", "scores.csv", "components.csv", "variance.csv"]
+    names += ["outliers.csv"] * extras.outliers + ["clusters.csv"] * (extras.clusters is not None)
+    return names + ["regression.csv", "regression.npz"] * (extras.response is not None)
+
+
+def outlier_columns(found: Outliers) -> export.Columns:
+    return {"distance": found.distance, "residual": found.residual, "flagged": found.flagged}
+
+
+@dataclass(frozen=True)
+class Results:
+    model: Model
+    sample: Sample
+    unusual: Outliers
+    bands: Bootstrap | None
+    clusters: Clusters | None
+    regression: Regression | None
+
+    def _tables(self) -> dict[str, export.Columns]:
+        model, ids = self.model, {"id": self.model.ids}
+        variance = dict(export.variance_table(model))
+        if self.bands:
+            for name, interval in [
+                ("eigenvalue", self.bands.eigenvalues),
+                ("ratio", self.bands.explained_variance_ratio),
+            ]:
+                variance |= {f"{name}_lower": interval.lower, f"{name}_upper": interval.upper}
+            variance["angle"] = self.bands.angles
+        tables = {
+            "scores.csv": {**ids, **export.numbered("score", model.scores.T)},
+            "components.csv": export.components_table(model),
+            "variance.csv": variance,
+            "outliers.csv": {**ids, **outlier_columns(self.unusual)},
+        }
+        if self.clusters:
+            tables["clusters.csv"] = {**ids, "cluster": self.clusters["cluster"]}
+        if fit := self.regression:
+            tables["regression.csv"] = {
+                **ids,
+                "fitted": fit.fitted_values,
+                "residual": fit.residuals,
+            }
+        return tables
+
+    def _facts(self) -> dict[str, Any]:
+        model = self.model
+        facts = {
+            "method": model.method,
+            "n_curves": model.n_curves,
+            "n_components": model.n_components,
+            "eigenvalues": model.eigenvalues.tolist(),
+            "explained_variance_ratio": model.explained_variance_ratio.tolist(),
+            "total_variance": model.total_variance,
+            "noise_variance": model.noise_variance,
+            "converged": model.converged,
+            "outliers": self.unusual.ids[self.unusual.flagged].astype(str).tolist(),
+            "remarks": summary.remarks(model),
+        }
+        if self.bands:
+            facts["eigenvalue_intervals"] = np.transpose(self.bands.eigenvalues[1:]).tolist()
+        if self.clusters:
+            facts["cluster_sizes"] = np.bincount(self.clusters["cluster"]).tolist()
+        if fit := self.regression:
+            terms = dict(zip(fit.terms, fit.coefficients.tolist()))
+            facts["regression"] = {
+                "n_components": fit.model.n_components,
+                "r_squared": fit.r_squared,
+                "sigma": fit.sigma,
+                "coefficients": terms,
+            }
+        return facts
+
+    def publish(
+        self,
+        output: Path,
+        extras: Extras,
+        title: str,
+        as_json: bool,
+        more: Callable[[Path], None] | None = None,
+    ) -> None:
+        """Earlier results are replaced only once every new file is whole."""
+        with staging(output) as scratch:
+            for name, columns in self._tables().items():
+                if name in file_names(extras):
+                    export.write_csv(columns, str(scratch / name))
+            save(self.model, scratch / "model.npz")
+            if self.regression:
+                save(self.regression, scratch / "regression.npz")
+            panels: dict[str, Any] = {
+                "bands": self.bands,
+                "regression": self.regression,
+                "clusters": self.clusters,
+            }
+            write_report(
+                self.model,
+                self.sample,
+                scratch / "report.html",
+                title=title,
+                unusual=self.unusual,
+                **panels,
+            )
+            if more:
+                more(scratch)
+            written = sorted(path.name for path in scratch.iterdir())
+        if as_json:
+            print(json.dumps(self._facts() | {"files": [str(output / name) for name in written]}))
+        else:
+            print(*filter(None, [self.model, self.bands, self.regression]), sep="\n\n")
+        print(
+            f"\nWrote {', '.join(written)} to {output}.\nOpen {(output / 'report.html').resolve()}",
+            file=sys.stderr if as_json else sys.stdout,
+        )

@@ -1,0 +1,149 @@
+"""Which layout a table has. Where two readings are both likely, the user is asked."""
+
+import numpy as np
+
+from eigencurve.data.arrays import check_choice, refuse_options
+from eigencurve.data.curves import Curves
+from eigencurve.data.sparse import SparseCurves
+from eigencurve.data.tables import long, names, wide
+from eigencurve.data.tables.table import Column, Table
+
+_LAYOUTS = {
+    "rows": (wide.by_rows, "a row for each curve"),
+    "columns": (wide.by_columns, "a column for each curve"),
+    "long": (long.by_observations, "a long table"),
+    "series": (long.by_periods, "a series cut into periods"),
+    "variables": (wide.by_variables, "a column for each variable"),
+}
+
+
+def interpret(table: Table) -> Curves | SparseCurves:
+    """The sample in a table; its `origin` says how it was found."""
+    if not len(table):
+        raise ValueError("The table has no rows of data.")
+    columns = [column for column in table.columns if column.name or not column.is_empty]
+    if columns[0].name in ("", "Unnamed: 0", "rownames") and _is_row_number(columns[0]):
+        rest = columns[1:]
+        if any(names.names_id(c.name) or names.names_time(c.name) for c in rest[:4]) or _counts(
+            columns[0]
+        ):
+            columns = rest
+    layout = table.hints.layout or _guess(table, columns)
+    check_choice(layout, "layout", _LAYOUTS)
+    if layout != "series":
+        refuse_options(f"to the layout {layout!r}", cut=table.hints.cut)
+    build, description = _LAYOUTS[layout]
+    sample = build(table, columns)
+    sample.origin = ", ".join(filter(None, [description, sample.origin]))
+    return sample
+
+
+def _is_row_number(column: Column) -> bool:
+    return bool(np.char.isdigit(column.coded_labels[1]).all())
+
+
+def _counts(column: Column) -> bool:
+    """Whether the column just counts the rows, from 0 or from 1."""
+    if column.kind != "number" or not _is_row_number(column):
+        return False
+    numbers = column.numbers()
+    return bool(numbers[0] <= 1 and (np.diff(numbers) == 1).all())
+
+
+def _is_ordered(column: Column) -> bool:
+    """Whether the column could be a grid. Clock changes put timestamps a little out of order."""
+    if column.kind == "text" or len(column.table) < 3:
+        return False
+    if column.kind == "time":
+        return len(column.coded_labels[1]) > 0.99 * len(column.table)
+    numbers = np.asarray(column.covariate())
+    if numbers.dtype.kind not in "fiu":
+        return False
+    return bool((np.diff(numbers) > 0).all() or (np.diff(numbers) < 0).all())
+
+
+def _ambiguous(first: Column) -> ValueError:
+    return ValueError(
+        f"The column {first.name!r} could be the time axis, or belong to a curve in each row; "
+        "set layout to 'columns' or 'rows'."
+    )
+
+
+def _guess(table: Table, columns: list[Column]) -> str:
+    hints, first = table.hints, columns[0]
+    if hints.cut is not None:
+        return "series"
+    if hints.time is not None:
+        repeats = len(table.column(hints.time).coded_labels[1]) < len(table)
+        return (
+            "long"
+            if hints.id or hints.value or (repeats and long.id_columns(table, columns))
+            else "columns"
+        )
+    numeric = [column for column in columns[1:] if column.kind == "number"]
+    runs = names.find_runs(table)
+    run = runs[0] if runs and len(runs[0].columns) >= 3 else None
+    in_runs = sum(len(each.columns) for each in runs)
+    if run and not (run.is_bare or run.is_timed or 2 * in_runs >= len(numeric)):
+        run = None
+    if hints.value and any(column.name.casefold() == hints.value.casefold() for column in columns):
+        return "long"
+    could_lead = not (hints.id or names.names_id(first.name) or (run and first in run.columns))
+    could_lead = could_lead and len(numeric) == len(columns) - 1
+    if could_lead and (layout := _led_by_time(table, first, run, len(numeric))):
+        return layout
+    if run:
+        return "rows"
+    if _is_long(table, columns):
+        return "long"
+    return "variables" if table.has_header else "rows"
+
+
+def _led_by_time(table: Table, first: Column, run: names.Run | None, others: int) -> str | None:
+    """The layout of a table of numbers, if its first column is time."""
+    timed = first.kind == "time" or (table.has_header and names.names_time(first.name))
+    if run and run.is_timed:
+        return None
+    if not _is_ordered(first):
+        shuffled_axis = timed and names.names_axis(first.name) and len(table) > 5 and others > 3
+        if shuffled_axis and not (run and run.is_bare) and len(first.coded_labels[1]) == len(table):
+            raise ValueError(
+                f"The column {first.name!r} could be a time axis that is out of order, or one "
+                "variable; set layout to 'columns', 'rows' or 'variables'."
+            )
+        return None
+    if others == 1:
+        return "series" if len(table) > 2000 or first.kind == "time" else "columns"
+    if timed and (
+        not (run and run.is_bare) or (names.names_axis(first.name) and first.kind != "time")
+    ):
+        return "columns"
+    steps = np.diff(first.times().points)
+    even = np.ptp(steps) <= 0.02 * np.abs(steps).max()
+    if _counts(first) and not timed and table.has_header:
+        return None
+    if even and not _counts(first) and not (run and run.is_bare):
+        return "columns"
+    if timed or (len(table) > 8 and not (run and run.is_bare and not even)):
+        raise _ambiguous(first)
+    return None
+
+
+def _is_long(table: Table, columns: list[Column]) -> bool:
+    if not (ids := long.id_columns(table, columns)):
+        return False
+    rest = [column for column in columns if column not in ids]
+    timed = [c for c in rest if c.kind == "time" or (table.has_header and names.names_time(c.name))]
+    if table.hints.id or names.names_id(ids[0].name):
+        return len(long.Subjects(table, ids).first) < len(table) and (bool(timed) or len(rest) == 2)
+    # Labels that are not named as ids may be mere groups, unless time runs on within each.
+    codes = ids[0].coded_labels[0]
+    order = np.argsort(codes, kind="stable")
+    for time in timed or rest[:1] * (len(rest) == 2):
+        if time.kind != "text":
+            steps = np.diff(time.times().points[order])[np.diff(codes[order]) == 0]
+            if (steps > 0).mean() > 0.95 or len(time.coded_labels[1]) * (codes.max() + 1) == len(
+                table
+            ):
+                return True
+    return False

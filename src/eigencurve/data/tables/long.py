@@ -1,0 +1,229 @@
+"""Tables with a row for each observation: cohorts, and series that are cut into periods."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigencurve.data.arrays import check_choice
+from eigencurve.data.axis import Axis
+from eigencurve.data.curves import Curves
+from eigencurve.data.sparse import SparseCurves
+from eigencurve.data.tables import names
+from eigencurve.data.tables.cells import Times
+from eigencurve.data.tables.table import Column, Table, listed
+from eigencurve.data.tables.wide import covariates, joined_labels
+from eigencurve.numerics import Array
+
+PERIODS = ("day", "week", "year")
+
+
+class Subjects:
+    """Each row's subject, numbered in order of appearance, and each subject's first row."""
+
+    def __init__(self, table: Table, columns: list[Column]) -> None:
+        self.columns, self.codes = (
+            columns,
+            columns[0].ids() if columns else np.zeros(len(table), np.int32),
+        )
+        for column in columns[1:]:
+            self.codes = pd.factorize(self.codes.astype(np.int64) * len(table) + column.ids())[0]
+        self.first = np.r_[0, np.flatnonzero(np.diff(np.maximum.accumulate(self.codes))) + 1]
+
+    def differ_within(self, column: Column) -> bool:
+        cells = column.numbers() if column.is_typed_number else column.coded_labels[0]
+        for rows in (slice(2000), slice(None)):
+            own, first = cells[rows], cells[self.first][self.codes[rows]]
+            if ((own != first) & (own == own)).any():
+                return True
+        return False
+
+
+def id_columns(table: Table, columns: list[Column]) -> list[Column]:
+    """The given ones; or one that is named as an id; or else a first column of repeated labels."""
+    if table.hints.id:
+        return list(map(table.column, table.hints.id))
+    taken = [table.column(name) for name in (table.hints.time, table.hints.value) if name]
+    free = [column for column in columns if column not in taken and column.kind != "time"]
+    named = [column for column in free if names.names_id(column.name)]
+    others = [
+        c for c in free if not names.names_time(c.name) and (c.kind == "text" or c is columns[0])
+    ]
+    repeated = [
+        c
+        for c in named or others[:1]
+        if len(c.coded_labels[1]) < len(table) * (1 if named else 0.7)
+    ]
+    return sorted(repeated, key=lambda column: -len(column.coded_labels[1]))[:1]
+
+
+def _one(role: str, candidates: list[Column], columns: list[Column]) -> Column:
+    if len(candidates) != 1:
+        raise ValueError(
+            f"Which column is the {role}? Set {role} to one of {listed(candidates or columns)}, "
+            "or set layout if this is not a long table."
+        )
+    return candidates[0]
+
+
+def _roles(
+    table: Table, columns: list[Column], subjects: Subjects
+) -> tuple[Column, list[Column], list[Column]]:
+    """The time, the columns that could be the value, and the covariates."""
+    hints, rest = table.hints, [column for column in columns if column not in subjects.columns]
+    single = len(subjects.first) == len(table)
+    varying = [column for column in rest if single or subjects.differ_within(column)]
+    usable = [column for column in varying if column.kind != "text"]
+    value = None if hints.value is None else table.column(hints.value)
+    if hints.time is None:
+        timed = [
+            c for c in usable if c is not value and (c.kind == "time" or names.names_time(c.name))
+        ]
+        timed = [c for c in timed if not names.names_bookkeeping(c.name)] or timed
+        time = _one(
+            "time",
+            timed or (usable[:1] if len(usable) == 2 and value is not usable[0] else []),
+            usable,
+        )
+    else:
+        time = table.column(hints.time)
+    values = [
+        c
+        for c in usable
+        if c is not time and c.kind == "number" and not names.names_bookkeeping(c.name)
+    ]
+    values = [value] if value else [c for c in values if c.name.lower() in ("value", "y")] or values
+    return time, values, [c for c in rest if c not in (*varying, time, *values)]
+
+
+def gather(
+    codes: Array, ids: Array, axis: Axis, values: Array, meta: Any, label: str
+) -> Curves | SparseCurves:
+    """Visits; or curves, if every subject has each time once. `axis` has each row's time."""
+    places, points = pd.factorize(axis.points, sort=True)
+    if len(ids) * len(points) == len(values):
+        places += codes * np.int64(len(points))
+        seen, table = np.zeros(len(values), bool), np.empty(len(values))
+        seen[places], table[places] = True, values
+        if seen.all():
+            grid = Axis(points, axis.label, axis.unit)
+            return Curves(table.reshape(len(ids), -1), grid, ids, meta, value_label=label)
+    if not (observed := np.bincount(codes, ~np.isnan(values))).all():
+        raise ValueError(f"Subject {ids[observed.argmin()]} has no observations; remove it.")
+    return SparseCurves(codes, axis.points, values, meta).labelled(
+        ids, Axis(points[:0], axis.label, axis.unit), label
+    )
+
+
+def by_observations(table: Table, columns: list[Column]) -> Curves | SparseCurves:
+    if not (named := id_columns(table, columns)):
+        raise ValueError(f"Which column is the id? Set id to one of {listed(columns)}.")
+    subjects = Subjects(table, named)
+    time, values, constant = _roles(table, columns, subjects)
+    value, times = _one("value", values, columns), time.times()
+    meta = covariates(constant + named * (len(named) > 1), subjects.first)
+    axis, ids = Axis(times.points, time.name, times.unit), joined_labels(named, subjects.first)
+    sample = gather(subjects.codes, ids, axis, value.numbers(), meta, value.name)
+    sample.origin = (
+        f"id from {' and '.join(repr(c.name) for c in named)}, value from {value.name!r}"
+    )
+    return sample
+
+
+def _periods(times: Times, cut: str | float) -> tuple[Array, Axis]:
+    """Each row's period, and its place in it by the local clock."""
+    if not isinstance(cut, str):
+        if not cut > 0:
+            raise ValueError(f"cut must be a positive length or one of {PERIODS}, not {cut!r}.")
+        number = np.floor((times.wall - times.wall.min()) / cut + 1e-9)
+        places = ((times.wall - times.wall.min()) / cut - number).round(7) * cut
+        return number.astype(int) + 1, Axis(places + 0.0, "time in the period")
+    check_choice(cut, "cut", PERIODS)
+    if times.unit != "date":
+        raise ValueError(f"cut={cut!r} needs dates; for other times, give the period's length.")
+    stamps = (times.wall * 86400).round().astype(np.int64).astype("M8[s]")
+    days, day = stamps.astype("M8[D]"), np.timedelta64(1, "D")
+    if cut == "day":
+        return days, Axis((stamps - days) / day * 24, "time of day", "clock")
+    if cut == "week":
+        mondays = days - (days.astype(int) + 3) % 7
+        return mondays, Axis((stamps - mondays) / day, "days since Monday")
+    # Every year is laid on a leap year's calendar, so that 1 March is always the same point.
+    months, years = stamps.astype("M8[M]"), stamps.astype("M8[Y]")
+    leap = np.datetime64("2000-01") + (months - years)
+    return years, Axis(
+        (leap.astype("M8[s]") + (stamps - months) - np.datetime64("2000-01-01")) / day + 1,
+        "day of the year",
+    )
+
+
+def by_periods(table: Table, columns: list[Column]) -> Curves | SparseCurves:
+    """A curve for each period of each series. Readings at one clock time are averaged."""
+    if table.hints.cut is None:
+        raise ValueError(
+            "This is one long series; set cut to 'day', 'week' or 'year' to make curves."
+        )
+    subjects = Subjects(table, id_columns(table, columns))
+    time, values, constant = _roles(table, columns, subjects)
+    if subjects.columns or len(values) < 2:
+        values = [_one("value", values, columns)]
+    periods, axis = _periods(time.times(), table.hints.cut)
+    curves = pd.factorize(subjects.codes * np.int64(len(table)) + pd.factorize(periods)[0])[0]
+    first = np.unique(curves, return_index=True)[1]
+    places, points = pd.factorize(axis.points, sort=True)
+    cells, where = pd.factorize(curves * len(points) + places)
+    readings = np.empty((len(values), len(where)))
+    for row, column in zip(readings, values):
+        numbers = column.numbers()
+        with np.errstate(invalid="ignore"):
+            row[:] = np.bincount(cells, np.where(np.isnan(numbers), 0, numbers)) / np.bincount(
+                cells, ~np.isnan(numbers)
+            )
+
+    ids, meta = (
+        periods[first].astype(str),
+        covariates(constant * bool(subjects.columns) + subjects.columns, first),
+    )
+    meta = pd.DataFrame(index=range(len(first))) if meta is None else meta
+    if table.hints.cut == "day":
+        dates = pd.DatetimeIndex(periods[first])
+        meta = meta.assign(weekday=dates.day_name(), month=dates.month)
+    if subjects.columns:
+        ids = np.char.add(np.char.add(joined_labels(subjects.columns, first), "_"), ids)
+    if len(values) > 1:
+        ids = np.concatenate([np.char.add(f"{column.name}_", ids) for column in values])
+        meta = pd.concat([meta.assign(series=column.name) for column in values], ignore_index=True)
+    label = values[0].name if len(values) == 1 else "value"
+    return _periodic_sample(
+        readings,
+        *np.divmod(where, len(points)),
+        ids,
+        Axis(points, axis.label, axis.unit),
+        meta,
+        label,
+    )
+
+
+def _periodic_sample(
+    readings: Array, curves: Array, places: Array, ids: Array, axis: Axis, meta: Any, label: str
+) -> Curves | SparseCurves:
+    """Periods without any reading are left out, and counted."""
+    count = len(ids) // len(readings)
+    kept = np.concatenate([np.bincount(curves, ~np.isnan(row)) > 0 for row in readings])
+    meta = meta[kept].reset_index(drop=True) if len(meta.columns) else None
+    sample: Curves | SparseCurves
+    if count * len(axis) <= 4 * len(curves):
+        table = np.full((len(readings), count, len(axis)), np.nan)
+        table[:, curves, places] = readings
+        table = table.reshape(len(ids), -1)
+        sample = Curves(
+            table if kept.all() else table[kept], axis, ids[kept], meta, value_label=label
+        )
+    else:
+        series, cells = np.nonzero(~np.isnan(readings))
+        codes = np.cumsum(kept)[series * count + curves[cells]] - 1
+        order = np.argsort(codes, kind="stable")
+        times = Axis(axis.points[places[cells[order]]], axis.label, axis.unit)
+        sample = gather(codes[order], ids[kept], times, readings[series, cells][order], meta, label)
+    sample.origin = f"{np.sum(~kept):,} empty periods left out" if not kept.all() else ""
+    return sample

@@ -1,0 +1,114 @@
+"""Tables with a row for each curve, a column for each curve, or a column for each variable."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigencurve.data.arrays import refuse_options
+from eigencurve.data.axis import Axis
+from eigencurve.data.curves import Curves
+from eigencurve.data.tables import names
+from eigencurve.data.tables.table import Column, Table
+from eigencurve.numerics import Array
+
+
+def joined_labels(columns: list[Column], rows: Array | slice = slice(None)) -> Array:
+    labels = columns[0].labels(rows)
+    for column in columns[1:]:
+        labels = np.char.add(np.char.add(labels, "_"), column.labels(rows))
+    return labels
+
+
+def covariates(columns: list[Column], rows: Array | slice = slice(None)) -> Any:
+    named: dict[str, Any] = {}
+    for column in columns:
+        name = column.name or f"column {column.position + 1}"
+        named[f"{name} ({column.position + 1})" if name in named else name] = column.covariate(rows)
+    return pd.DataFrame(named) if named else None
+
+
+def _is_unique(columns: list[Column]) -> bool:
+    return len(np.unique(joined_labels(columns))) == len(columns[0].table)
+
+
+def _row_ids(table: Table, others: list[Column]) -> list[Column]:
+    """The columns that name each row. A repeated id is completed by its visit or its day."""
+    if table.hints.id:
+        return list(map(table.column, table.hints.id))
+    named = [column for column in others if names.names_id(column.name)]
+    leading = [
+        c for c in others[:2] if c.kind != "number" or not c.name or names.names_time(c.name)
+    ]
+    leading = [c for c in leading if c.kind != "number" or not names.names_axis(c.name)]
+    for column in named[:1]:
+        later = [
+            c for c in others if c.kind == "time" or names.names_time(c.name) or c in named[1:]
+        ]
+        pairs = (
+            [column, other]
+            for other in later
+            if not names.names_axis(other.name) or other.kind == "time"
+        )
+        return next(filter(_is_unique, [[column], *pairs]), [column])
+    return next(filter(_is_unique, [[column] for column in leading]), [])
+
+
+def _curves(
+    table: Table, columns: list[Column], points: list[Column], axis: Axis | None, label: str
+) -> Curves:
+    chosen = set(points)
+    others = [column for column in columns if column not in chosen]
+    ids = _row_ids(table, others)
+    curves = Curves(
+        table.matrix(points),
+        axis,
+        joined_labels(ids) if ids else None,
+        covariates([column for column in others if [column] != ids]),
+        value_label=label,
+    )
+    curves.origin = f"id from {' and '.join(repr(column.name) for column in ids)}" if ids else ""
+    return curves
+
+
+def _measured(table: Table, columns: list[Column]) -> list[Column]:
+    ids = list(map(table.column, table.hints.id))
+    found = [
+        c for c in columns if c.kind == "number" and c not in ids and not names.names_id(c.name)
+    ]
+    if len(found) < 2:
+        raise ValueError("The table has fewer than two columns of numbers, so it holds no curves.")
+    return found
+
+
+def by_rows(table: Table, columns: list[Column]) -> Curves:
+    refuse_options("to a table with a row for each curve", time=table.hints.time)
+    runs = names.find_runs(table)
+    if not runs and table.hints.value is None:
+        return _curves(table, columns, _measured(table, columns), None, "value")
+    run = names.choose_run(runs, table.hints.value)
+    return _curves(table, columns, run.columns, run.axis(), run.value_label)
+
+
+def by_variables(table: Table, columns: list[Column]) -> Curves:
+    refuse_options("to a table of variables", time=table.hints.time, value=table.hints.value)
+    points = _measured(table, columns)
+    return _curves(table, columns, points, Axis.variables([c.name for c in points]), "value")
+
+
+def by_columns(table: Table, columns: list[Column]) -> Curves:
+    hints = table.hints
+    refuse_options(
+        "to a table with a column for each curve", id=hints.id or None, value=hints.value
+    )
+    time = columns[0] if hints.time is None else table.column(hints.time)
+    points, unit, _ = time.times()
+    if len(np.unique(points)) < len(points):
+        raise ValueError(
+            f"The time in column {time.name!r} repeats. For a long table set id; for a series with "
+            "clock changes set cut."
+        )
+    curves = [column for column in columns if column is not time]
+    axis = Axis(points, time.name if table.has_header and time.name else "t", unit)
+    ids = [column.name for column in curves] if table.has_header else None
+    return Curves(np.ascontiguousarray(table.matrix(curves).T), axis, ids)

@@ -1,0 +1,85 @@
+"""Results as CSV files in which a spreadsheet leaves every label as it was written."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from eigencurve.data import Domain
+from eigencurve.model import Model
+from eigencurve.numerics import Array
+
+#: A spreadsheet would run, round or reformat text that starts like a formula or a number...
+_AT_RISK = r"^[=+\-@\t\r']|^[\d.][\d.,:/ eE+\-%]*$"
+#: ...but it shows these as they are.
+_HARMLESS = r"^(0|-?[1-9]\d{0,10})$|^-?(0|[1-9]\d{0,6})\.\d{0,5}[1-9]$|^\d{4}-\d\d-\d\d$"
+
+Columns = Mapping[str, Any]
+
+
+def as_text(labels: Any) -> Any:
+    """Labels, with the apostrophe that marks text where one is needed. `ec.read` removes it."""
+    text = pa.array(np.asarray(labels).astype(str))
+    risky = pc.and_not(
+        pc.match_substring_regex(text, _AT_RISK), pc.match_substring_regex(text, _HARMLESS)
+    )
+    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def write_csv(columns: Columns, file: Any) -> None:
+    arrays = [
+        as_text(column)
+        if np.asarray(column).dtype.kind in "OUT"
+        else pa.array(np.ascontiguousarray(column), from_pandas=True)
+        for column in columns.values()
+    ]
+    pyarrow.csv.write_csv(pa.table(arrays, names=as_text(list(columns)).to_pylist()), file)
+
+
+def numbered(prefix: str, rows: Array) -> Columns:
+    return {f"{prefix}_{k}": row for k, row in enumerate(rows, start=1)}
+
+
+def coordinates(domain: Domain) -> Columns:
+    """Where each cell in use lies. Several variables follow one another."""
+    if domain.parts:
+        depth = max(len(part.axes) for part in domain.parts.values())
+        own = [
+            [*coordinates(part).values(), *[np.full(part.size, "")] * depth][:depth]
+            for part in domain.parts.values()
+        ]
+        mixed = [len({each.dtype.kind for each in axis}) > 1 for axis in zip(*own)]
+        axes = [
+            np.concatenate([a.astype(str) if text else a for a in axis])
+            for axis, text in zip(zip(*own), mixed)
+        ]
+        names = np.repeat(list(domain.parts), [part.size for part in domain.parts.values()])
+        return {"variable": names, **numbered("point", axes)}  # type: ignore[arg-type]
+    cells = np.arange(domain.size) if domain.cells is None else domain.cells
+    return {
+        axis.label: (
+            np.array(axis.show(axis.points)) if axis.names or axis.unit != "number" else axis.points
+        )[index]
+        for axis, index in zip(domain.axes, np.unravel_index(cells, domain.shape))
+    }
+
+
+def components_table(model: Model) -> Columns:
+    domain = model.space.domain
+    mean = model.space.decode(model.centre) if model.space.is_linear else model.centre
+    results = {"weight": domain.weights, "mean": mean, **numbered("component", model.basis)}
+    where = {name + " (grid)" * (name in results): at for name, at in coordinates(domain).items()}
+    return {**where, **results}
+
+
+def variance_table(model: Model) -> Columns:
+    shares = model.explained_variance_ratio
+    return {
+        "component": np.arange(1, len(shares) + 1),
+        "eigenvalue": model.eigenvalues,
+        "explained_variance_ratio": shares,
+        "cumulative": shares.cumsum(),
+    }

@@ -1,0 +1,183 @@
+"""Intervals and bands from the draws of a bootstrap."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Domain
+from eigencurve.data.arrays import check_count, check_level, finite_vector
+from eigencurve.model import Model, summary
+from eigencurve.model.scoring import Conditional, Integral
+from eigencurve.model.space import Space
+from eigencurve.model.trajectories import Interval
+from eigencurve.numerics import Array
+from eigencurve.uncertainty.draws import Figures, Resamples, by_refitting, figures, in_score_space
+
+LEAST_CURVES = 10
+MAX_CELLS = 300_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bootstrap:
+    """Each interval has an `estimate`, a `lower` and an `upper`, shaped as the model's own figure.
+
+    Attributes
+    ----------
+    eigenvalues, explained_variance_ratio, mean, components : Interval
+    angles : array of shape (K,), the degrees within which a mode stays in `level` of the draws
+    inseparable : pairs of neighbouring modes, counted from 1, that cannot be read one by one
+    """
+
+    model: Model
+    level: float
+    simultaneous: bool
+    resamples: Resamples
+
+    @cached_property
+    def _fitted(self) -> Figures:
+        model = self.model
+        return figures(
+            model.eigenvalues, model.total_variance, model.scores.T, np.ones(model.n_curves)
+        )
+
+    def _interval(self, estimate: Array, error: Array, draws: Array, errors: Array) -> Array:
+        """The bootstrap-t limits of a logarithm or a logit."""
+        tails = [(1 + self.level) / 2, (1 - self.level) / 2]
+        if isinstance(self.model.scorer, Conditional):  # predicted scores give no standard error
+            return np.quantile(draws, tails[::-1], axis=0)
+        return estimate - error * np.quantile((draws - estimate) / errors, tails, axis=0)
+
+    @cached_property
+    def eigenvalues(self) -> Interval:
+        terms = [
+            (np.log(np.maximum(f.eigenvalues, 1e-9 * self.model.eigenvalues)), f.eigenvalue_errors)
+            for f in (self._fitted, self.resamples.figures)
+        ]
+        with np.errstate(over="ignore"):
+            return _around(self.model.eigenvalues, *np.exp(self._interval(*terms[0], *terms[1])))
+
+    @cached_property
+    def explained_variance_ratio(self) -> Interval:
+        from scipy.special import expit, logit
+
+        both = [
+            (f.shares.clip(1e-15, 1 - 1e-9), f.share_errors)
+            for f in (self._fitted, self.resamples.figures)
+        ]
+        terms = [(logit(shares), errors / (1 - shares)) for shares, errors in both]
+        return _around(self._fitted.shares, *expit(self._interval(*terms[0], *terms[1])))
+
+    def _half_width(self, changes: Array) -> Array:
+        """Student's t times the spread of the draws; or the quantile of their largest deviation."""
+        from scipy.special import ndtri, stdtrit
+
+        count, tail = self.model.n_curves, (1 + self.level) / 2
+        spread = np.sqrt(np.einsum("bj,bj->j", changes, changes) / len(changes))
+        factor = ndtri(tail)
+        if self.simultaneous:
+            largest = np.max(
+                np.abs(changes) / np.maximum(spread, 1e-9 * spread.max() + 1e-300), axis=1
+            )
+            factor = max(np.quantile(largest, self.level), factor)
+        return (
+            factor * spread * stdtrit(count - 1, tail) / ndtri(tail) * np.sqrt(count / (count - 1))
+        )
+
+    def _band(self, estimate: Array, widths: Any, domain: Domain) -> Interval:
+        width = domain.unflatten(np.array(widths))
+        return Interval(estimate, estimate - width, estimate + width)
+
+    @cached_property
+    def mean(self) -> Interval:
+        return self._band(
+            self.model.mean, self._half_width(self.resamples.mode_changes(0, 0)), self.model.domain
+        )
+
+    @cached_property
+    def components(self) -> Interval:
+        changes = map(self.resamples.component_changes, range(self.model.n_components))
+        return self._band(
+            self.model.components, list(map(self._half_width, changes)), self.model.space.domain
+        )
+
+    def modes(self, alpha: Any = (-2, -1, 0, 1, 2), n_components: int | None = None) -> Interval:
+        """Bands for `model.modes(alpha)`, or for its first `n_components`."""
+        alphas = finite_vector(np.atleast_1d(alpha), "alpha")
+        model = self.model.truncate(n_components or self.model.n_components)
+        widths = [
+            [self._half_width(self.resamples.mode_changes(k, a)) for a in alphas]
+            for k in range(model.n_components)
+        ]
+        return self._band(model.modes(alphas), widths, model.domain)
+
+    @property
+    def angles(self) -> Array:
+        return np.degrees(
+            np.arccos(np.quantile(self.resamples.cosines, 1 - self.level, axis=0).clip(-1, 1))
+        )
+
+    @property
+    def inseparable(self) -> list[tuple[int, int]]:
+        return summary.close_pairs(self.model)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Bootstrap of {len(self.resamples.cosines):,} draws, with {self.level:.0%} intervals"
+        ]
+        rows = zip(*self.eigenvalues[1:], *self.explained_variance_ratio[1:], self.angles)
+        for mode, (low, high, least, most, angle) in enumerate(rows, start=1):
+            lines.append(
+                f"{mode:>5}  variance {low:.4g} to {high:.4g}; share {least:.1%} to {most:.1%}; "
+                f"turns by up to {angle:.0f}°"
+            )
+        return "\n".join(lines)
+
+
+def _around(estimate: Array, lower: Array, upper: Array) -> Interval:
+    return Interval(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
+
+
+def bootstrap(
+    model: Model,
+    data: Any,
+    level: float = 0.95,
+    seed: int = 0,
+    *,
+    draws: int | None = None,
+    simultaneous: bool = False,
+) -> Bootstrap:
+    """Resample the subjects that the model was fitted on, and refit with its settings.
+
+    Bands are pointwise, or with `simultaneous` hold for each whole function. The default is 1,000
+    draws for plain fits to complete data, and 200 for methods that need a full refit.
+    """
+    level = check_level(level)
+    model.require_scores("A bootstrap")
+    if model.n_curves < LEAST_CURVES:
+        raise ValueError(f"A bootstrap needs at least {LEAST_CURVES} curves, not {model.n_curves}.")
+    if model.n_curves * model.domain.size > MAX_CELLS:
+        raise ValueError(
+            f"A bootstrap takes at most {MAX_CELLS:,} values; use a sample of the curves."
+        )
+    sample = model.conform(data)
+    scores = model.transform(sample)
+    if not model.has_scores(scores):
+        raise ValueError("This is not the data that the model was fitted on; pass that, or refit.")
+    # Subjects are drawn by the rank of their score, so that the order of the rows does not matter.
+    generator, order = np.random.default_rng(seed), np.argsort(scores[:, 0], kind="stable")
+
+    def picks() -> Array:
+        return order[generator.integers(len(order), size=len(order))]
+
+    plain = type(model.space) is Space and model.score_covariance is None
+    quick = plain and model.method in ("dense", "vector", "multivariate")
+    count = check_count(draws, "draws", 20) if draws is not None else 1000 if quick else 200
+    if quick and isinstance(model.scorer, Integral):
+        values = model.scorer.tabulate(model, sample).rows.select(model.domain.cells).read()
+        if np.isfinite(values).all():
+            return Bootstrap(
+                model, level, simultaneous, in_score_space(model, values, picks, count)
+            )
+    return Bootstrap(model, level, simultaneous, by_refitting(model, sample, picks, count))
