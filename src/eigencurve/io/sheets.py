@@ -42,29 +42,42 @@ def _is_value(cell: str) -> bool:
     return cells.looks_numeric(cell) or cells.looks_like_time(cell.strip())
 
 
-def outline(head: list[Row], hints: Hints, delimiter: str) -> Outline:
-    head = [(line, row) for line, row in head if is_data(row)]
-    if not head:
-        raise ValueError("The file has no data.")
-    usual = statistics.median_high(_width(row) for _, row in head[len(head) // 2 :])
+def _first_row(rows: list[list[str]]) -> int:
+    """Where the table starts. Titles are narrow, or are words that more words follow."""
+    usual = statistics.median_high(map(_width, rows[len(rows) // 2 :]))
 
     def wide(row: list[str]) -> bool:
         return sum(1 for cell in row if cell.strip()) >= min(usual, 2) and 2 * _width(row) > usual
 
-    # Title rows are narrow; or, in a narrow table, they are words followed by more words.
-    start = next((at for at, (_, row) in enumerate(head) if wide(row)), 0)
-    if usual <= 3:
-        numbers = [sum(map(_is_value, row)) >= max(usual - 1, 2) for _, row in head]
-        first = next((at for at in range(len(head)) if all(numbers[at : at + 3])), 0)
-        start = max(
-            start,
-            first
-            - (
-                first > 0
-                and wide(head[first - 1][1])
-                and not any(map(_is_value, head[first - 1][1]))
-            ),
-        )
+    def holds_values(row: list[str]) -> bool:
+        words = sum(not (_is_value(cell) or cells.is_missing(cell)) for cell in row[:50])
+        return any(map(_is_value, row[:50])) and words <= (usual > 2 and _width(row) > 2)
+
+    start = next(
+        (at for at, row in enumerate(rows) if wide(row) or (_width(row) > 1 and holds_values(row))),
+        0,
+    )
+    if usual > 3:
+        return start
+    first = next(
+        (at for at in range(start, len(rows)) if wide(rows[at]) and holds_values(rows[at])), start
+    )
+    named = first > start and wide(rows[first - 1]) and not any(map(_is_value, rows[first - 1]))
+    return (
+        start
+        if first > start
+        and _width(rows[start]) == usual
+        and not any(map(_is_value, rows[start]))
+        and not named
+        else first - named
+    )
+
+
+def outline(head: list[Row], hints: Hints, delimiter: str) -> Outline:
+    head = [(line, row) for line, row in head if is_data(row)]
+    if not head:
+        raise ValueError("The file has no data.")
+    start = _first_row([row for _, row in head])
     (line, top), body = head[start], [row for _, row in head[start + 1 :]]
     sample = itertools.islice(
         itertools.chain.from_iterable(row[:200] for row in body or [top]), 20_000
@@ -124,8 +137,11 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
     low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
     if np.mean((first < 2 * low - high) | (first > 2 * high - low)) > 0.7 and len(below) > 2:
         return True
-    if len(first) <= 4 or np.mean(np.sign(np.diff(rest)) == np.sign(first[1] - first[0])) > 0.9:
+    ordered = np.mean((np.diff(rest) * (first[1] - first[0]) >= 0).all(axis=1))
+    if len(first) <= 4 or np.mean(np.diff(rest) * (first[1] - first[0]) >= 0) > 0.9:
         return False
+    if len(first) >= 8 and not ordered:
+        return True
     raise ValueError(
         "The first row could be the grid or a curve; set header to say if it is the grid."
     )

@@ -119,7 +119,7 @@ def _read_regular(
                     encoding="utf8" if encoding == "ascii" else encoding,
                     block_size=int(np.clip(8000 * len(keys), 1 << 21, 1 << 26)),
                 ),
-                pyarrow.csv.ParseOptions(delimiter),
+                pyarrow.csv.ParseOptions(delimiter=delimiter),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     null_values=[*blanks, "NaN"],

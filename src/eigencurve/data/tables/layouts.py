@@ -102,7 +102,11 @@ def _guess(table: Table, columns: list[Column]) -> str:
 def _led_by_time(table: Table, first: Column, run: names.Run | None, others: int) -> str | None:
     """The layout of a table of numbers, if its first column is time."""
     timed = first.kind == "time" or (table.has_header and names.names_time(first.name))
-    if run and run.is_timed:
+    if first.kind == "time":
+        surely_axis = first.times().unit == "clock"
+    else:
+        surely_axis = names.names_axis(first.name) and len(first.name) > 1
+    if run and run.is_timed and not surely_axis:
         return None
     if not _is_ordered(first):
         shuffled_axis = timed and names.names_axis(first.name) and len(table) > 5 and others > 3
@@ -114,9 +118,7 @@ def _led_by_time(table: Table, first: Column, run: names.Run | None, others: int
         return None
     if others == 1:
         return "series" if len(table) > 2000 or first.kind == "time" else "columns"
-    if timed and (
-        not (run and run.is_bare) or (names.names_axis(first.name) and first.kind != "time")
-    ):
+    if timed and (surely_axis or first.name.lower() in ("t", "x") or not (run and run.is_bare)):
         return "columns"
     steps = np.diff(first.times().points)
     even = np.ptp(steps) <= 0.02 * np.abs(steps).max()

@@ -18,7 +18,7 @@ _ID = (
 #: These name an axis. Those after them may as well name a row: one day's curve, one year's.
 _AXIS = (
     r"t|x|time\w*|age(days|weeks|months|years|yrs)?|wave\w*|lambda|nm|freq\w*|hz|depth|position|"
-    r"distance|shift|s|ms|sec(ond)?s?|min(ute)?s?|h|hours?|hrs?"
+    r"distance|shift|ms|sec(ond)?s?|min(ute)?s?|h|hours?|hrs?"
 )
 _CALENDAR = r"date\w*|days?|doy|weeks?|wk|months?|years?|visit\w*"
 _BOOKKEEPING = r"fold|split|rows?|rownames|index|flag|visit|rep(licate)?|occasion"

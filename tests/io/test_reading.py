@@ -1,0 +1,234 @@
+import gzip
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import eigencurve as ec
+from eigencurve.io import binary, text
+
+GRID = np.array([850, 852.5, 855, 860, 870, 900])
+VALUES = np.random.default_rng(0).normal(1000, 300, (40, 6)).round(2)
+VALUES[3, 2] = np.nan
+IDS = ["007", "7", "Zoë", *(f"s{at}" for at in range(37))]
+WIDE = pd.DataFrame(VALUES, columns=[f"{x:g}" for x in GRID]).assign(fat=np.arange(40) / 4)
+WIDE.insert(0, "id", IDS)
+LONG = WIDE.melt(["id", "fat"], var_name="time", value_name="level").astype({"time": float})
+COLUMNS = pd.DataFrame(VALUES.T, columns=IDS, index=pd.Index(GRID, name="wavelength")).reset_index()
+
+
+def check(curves):
+    assert_array_equal(curves.values, VALUES)
+    assert_array_equal(curves.grid, GRID)
+    assert list(curves.ids) == IDS
+
+
+def written(folder, content, name="data.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+FORMS = {
+    "plain": lambda f: f.to_csv(index=False),
+    "row numbers": lambda f: f.to_csv(),
+    "tabs": lambda f: f.to_csv(index=False, sep="\t", lineterminator="\r\n"),
+    "semicolons": lambda f: f.to_csv(index=False, sep=";", decimal=",").encode("cp1252"),
+    "quoted commas": lambda f: f.to_csv(index=False, decimal=","),
+    "thousands": lambda f: f.to_csv(index=False, float_format="{:,.2f}".format),
+    "utf-16": lambda f: f.to_csv(index=False, sep="\t").encode("utf-16"),
+    "byte-order mark": lambda f: f.to_csv(index=False).encode("utf-8-sig"),
+    "titles": lambda f: "Spectra, batch 4\n\nexported today\n" + f.to_csv(index=False),
+    "empty rows": lambda f: f.to_csv(index=False).replace(
+        "\n", "\n" + "," * (f.shape[1] - 1) + "\n\n", 3
+    ),
+    "aligned": lambda f: f.to_string(index=False, na_rep="NA"),
+    **{
+        word: lambda f, word=word: f.to_csv(index=False, na_rep=word)
+        for word in ("NA", "#N/A", ".", "Null")
+    },
+}
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("frame", [WIDE, LONG, COLUMNS], ids=["rows", "long", "columns"])
+def test_text_as_users_save_it(tmp_path, monkeypatch, frame, form, large):
+    if large:
+        monkeypatch.setattr(text, "HEAD_BYTES", 1000)
+    curves = ec.read(written(tmp_path, FORMS[form](frame)))
+    check(curves)
+    if frame is not COLUMNS:
+        assert_array_equal(curves.meta["fat"], WIDE["fat"])
+
+
+@pytest.mark.parametrize("frame", [WIDE, LONG, COLUMNS], ids=["rows", "long", "columns"])
+def test_other_containers(tmp_path, frame):
+    frame.to_excel(tmp_path / "a.xlsx", index=False, startrow=2)
+    frame.to_parquet(tmp_path / "a.parquet")
+    written(tmp_path, gzip.compress(frame.to_csv(index=False).encode()), "a.csv.gz")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", frame.to_csv(index=False))
+    for source in [
+        *tmp_path.iterdir(),
+        frame,
+        pl.from_pandas(frame),
+        frame.set_index(frame.columns[0]),
+    ]:
+        check(ec.read(source))
+
+
+def test_large_parquet_stays_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(binary, "STREAM_CELLS", 10)
+    values = np.tile(VALUES, 5)
+    pd.DataFrame(values).add_prefix("MIN").assign(id=IDS).to_parquet(tmp_path / "a.parquet")
+    curves = ec.read(tmp_path / "a.parquet")
+    assert isinstance(curves.values, np.memmap)
+    assert_array_equal(curves.values, values)
+    assert list(curves.ids) == IDS
+
+
+def test_a_folder_has_a_file_for_each_curve(tmp_path):
+    for name, row in zip(IDS, VALUES):
+        written(
+            tmp_path,
+            "Sample scan\nUnits: nm\n" + "".join(f"{x}\t{y}\n" for x, y in zip(GRID, row)),
+            f"{name}.txt",
+        )
+    curves = ec.read(tmp_path)
+    assert_array_equal(curves.values, VALUES[np.argsort([f"{name}.txt" for name in IDS])])
+    assert_array_equal(curves.grid, GRID)
+
+
+@pytest.mark.parametrize(
+    ("header", "grid"),
+    [
+        ("850nm,852nm,854nm,856nm", [850, 852, 854, 856]),
+        ("X850,x852.5,X854,X856", [850, 852.5, 854, 856]),
+        ("ch001,ch002,ch003,ch004", [1, 2, 3, 4]),
+        ("4000,3000,900,850", [4000, 3000, 900, 850]),
+        ("t_-2,t_-1,t_0,t_1", [-2, -1, 0, 1]),
+        ("23:00,23:30,00:00,00:30", [23, 23.5, 24, 24.5]),
+        ("Jan,Feb,Mar,May", [1, 2, 3, 5]),
+        ("1970-01-01,1970-01-02,1970-01-05,1970-02-01", [0, 1, 4, 31]),
+    ],
+)
+def test_the_header_gives_the_grid_and_covariates_stay_out(tmp_path, header, grid):
+    rows = "".join(f"{at // 2},{at % 2},{30 + at},{at},2,5,{at**2},9\n" for at in range(6))
+    curves = ec.read(written(tmp_path, f"SEQN,day,age,{header},bmi\n{rows}"))
+    assert_allclose(curves.grid, grid)
+    assert list(curves.values[3]) == [3, 2, 5, 9]
+    assert list(curves.ids[:3]) == ["0_0", "0_1", "1_0"]
+    assert {"age", "bmi"} <= set(curves.meta)
+
+
+def test_numbers_alone_are_curves_unless_the_first_row_is_a_grid(tmp_path, growth):
+    age, heights, _ = growth
+    np.savetxt(tmp_path / "bare.txt", heights)
+    np.savetxt(tmp_path / "grid.txt", np.vstack([age, heights]))
+    assert_array_equal(ec.read(tmp_path / "bare.txt").values, heights)
+    assert_array_equal(ec.read(tmp_path / "grid.txt").grid, age)
+
+
+def test_an_irregular_long_table_gives_visits(tmp_path, capsys):
+    visits = ec.read(written(tmp_path, LONG.drop([4, 50]).sample(frac=1, random_state=0).to_csv()))
+    assert (len(visits), len(visits.times)) == (40, 237)
+    assert capsys.readouterr().err.startswith(
+        "Read 40 subjects with 237 visits (time 850 to 900); a long table"
+    )
+
+
+def test_named_numbers_are_variables():
+    table = pd.DataFrame(VALUES[4:, :3], columns=["length", "width", "mass"]).assign(
+        species=["a", "b"] * 18
+    )
+    assert_allclose(ec.fit(ec.read(table)).eigenvalues, ec.pca(table).eigenvalues)
+
+
+def test_frames_passed_to_fit_keep_their_grid():
+    model = ec.fit(WIDE.dropna(), n_components=2)
+    assert_allclose(model.scores, ec.fit(np.delete(VALUES, 3, 0), GRID, 2).scores)
+    assert_allclose(ec.FPCA(2).fit(WIDE.dropna()).transform(WIDE[:1]), model.scores[:1])
+
+
+@pytest.mark.parametrize("form", ["frame", "offsets", "local"])
+def test_days_follow_the_local_clock_through_its_changes(tmp_path, form):
+    stamps = pd.date_range("2023-01-01", "2023-12-31 23:00", freq="h", tz="Europe/Berlin")
+    series = pd.DataFrame({"time": stamps, "load": stamps.hour + stamps.dayofyear / 1000})
+    if form == "local":
+        series["time"] = stamps.strftime("%d.%m.%Y %H:%M")
+    days = ec.read(
+        series if form == "frame" else written(tmp_path, series.to_csv(index=False)), cut="day"
+    )
+    expected = np.arange(24) + np.arange(1, 366)[:, None] / 1000
+    expected[84, 2] = np.nan
+    assert_allclose(days.values, expected)
+    assert (days.ids[84], days.meta["weekday"][84]) == ("2023-03-26", "Sunday")
+
+
+def test_several_series_are_cut_into_weeks_and_years():
+    dates = pd.date_range("2019-01-01", "2021-12-31")
+    table = pd.DataFrame({"date": dates, "north": dates.month * 1.0, "south": dates.weekday * 1.0})
+    years = ec.read(table, cut="year")
+    assert list(years.ids[:4]) == ["north_2019", "north_2020", "north_2021", "south_2019"]
+    assert_array_equal(years.values[:3, 59:61], [[np.nan, 3], [2, 3], [np.nan, 3]])
+    assert_array_equal(ec.read(table, cut="week", value="south").values[5], np.arange(7))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "remedy"),
+    [
+        (
+            LONG.assign(other=np.arange(240)).to_csv(),
+            "Set value to one of 'level', 'other'",
+            {"value": "LEVEL"},
+        ),
+        (
+            "id,date,y\na,01/02/2024,1\na,03/02/2024,2\nb,01/02/2024,4\n",
+            "set dayfirst",
+            {"dayfirst": True},
+        ),
+        (
+            "id\t1\t2\t3\na\t1,234\t2,345\t3,456\nb\t1,111\t2,222\t3,333\n",
+            "set decimal",
+            {"decimal": ","},
+        ),
+        ("year,1,2,3\n2001,5,6,7\n2002,5,3,2\n2003,1,6,8\n", "set layout", {"layout": "rows"}),
+        (
+            "id,hip1,hip2,hip3,knee1,knee2,knee3\na,1,2,3,4,5,6\nb,2,2,2,1,1,1\n",
+            "set value",
+            {"value": "knee"},
+        ),
+        ("date,load\n2024-01-01,1\n2024-01-02,2\n2024-01-09,4\n", "set cut", {"cut": "week"}),
+        (
+            "id,1,2,3\na,1,2,3\n\nb,4,oops,6\nc,1,1,2\n",
+            "Row 4, column '2' has 'oops'",
+            {"missing": "oops"},
+        ),
+        ("id,time,y\na,1,2\n,2,3\na,3,1\nb,1,1\nb,2,2\n", "Row 3, column 'id' has no id", None),
+        ("id,850,852,85A,856,858\na,1,2,3,4,5\nb,4,5,6,7,8\n", "'85A' lies among", None),
+        ("", "no data", None),
+        ("id,1,2,3\n", "no rows", None),
+    ],
+)
+def test_what_is_unclear_is_asked_about(tmp_path, content, message, remedy):
+    path = written(tmp_path, content)
+    with pytest.raises(ValueError, match=message):
+        ec.read(path)
+    if remedy:
+        assert len(ec.read(path, **remedy)) >= 2
+
+
+def test_a_stray_word_deep_in_a_large_file_is_located(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "HEAD_BYTES", 1000)
+    with pytest.raises(ValueError, match="Row 42, column '855' has 'see note'"):
+        ec.read(written(tmp_path, WIDE.to_csv(index=False) + "last,1,2,see note,4,5,6,7\n"))
+
+
+def test_a_file_past_the_limit_is_refused_at_once(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(9 * 10**9)
+    with pytest.raises(ValueError, match="over the limit of 8,000 MB"):
+        ec.read(tmp_path / "huge.csv")

@@ -1,0 +1,86 @@
+"""One small case for every method, for tests that hold them all to the same promises."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import dask.array
+import numpy as np
+from judges import warps
+
+import eigencurve as ec
+
+
+class Case(NamedTuple):
+    values: Any
+    grid: Any
+    #: From values and a grid, the data as a user would pass it; and from that, a model.
+    wrap: Callable
+    fit: Callable
+
+    @property
+    def data(self):
+        return self.wrap(self.values, self.grid)
+
+
+def noisy(t, seed=0, noise=0.1):
+    return ec.simulation.simulate(40, t, 4, "wiener", "exponential", seed, mean=np.cos, noise=noise)
+
+
+def blanked(values, share):
+    missing = np.random.default_rng(1).random(values.shape) < share
+    missing[np.arange(len(values)), np.arange(len(values)) % values.shape[1]] = False
+    return np.where(missing, np.nan, values)
+
+
+def visits(values, t):
+    rows, columns = np.nonzero(~np.isnan(values))
+    return ec.SparseCurves(rows, t[columns], values[rows, columns])
+
+
+def surfaces(values, t):
+    images = values[:, :, None] + np.roll(values, 7, axis=1)[:, :, None] * np.arange(8) ** 0.5
+    images[:, t == t.min(), :2] = np.nan
+    return ec.Curves(images, (t, np.arange(8.0) ** 1.2))
+
+
+def two_variables(values, t):
+    return {"a": ec.Curves(values, t), "b": ec.Curves(50 * values[:, np.argsort(t)[::2]])}
+
+
+def named(values, t):
+    return {f"v{at}": column for at, column in enumerate(values.T[np.argsort(t)][::5])}
+
+
+def fit(**options):
+    return lambda data: ec.fit(data, n_components=3, **options)
+
+
+T = np.linspace(0, 1, 32)
+BUMPS = warps.simulate(40, 32)[0]
+CASES = {
+    "vector": Case(noisy(T), T, named, lambda data: ec.pca(data, 3, scale=True)),
+    "dense": Case(noisy(T**1.4), T**1.4, ec.Curves, fit()),
+    "smooth": Case(noisy(T), T, ec.Curves, fit(smooth=True)),
+    "periodic": Case(noisy(T), T, ec.Curves, fit(periodic=True)),
+    "gappy": Case(blanked(noisy(T), 0.05), T, ec.Curves, fit()),
+    "sparse": Case(blanked(noisy(T), 0.75), T, visits, fit()),
+    "pace": Case(blanked(noisy(T), 0.75), T, visits, fit(method="pace")),
+    **{
+        kind: Case(BUMPS, T, ec.Curves, lambda data, kind=kind: ec.fit_elastic(data, None, 3, kind))
+        for kind in ("vertical", "horizontal", "joint")
+    },
+    "surface": Case(noisy(T), T, surfaces, fit()),
+    "multivariate": Case(noisy(T), T, two_variables, lambda data: ec.fit_multivariate(data, 3)),
+    "out-of-core": Case(
+        noisy(T), T, lambda x, t: ec.Curves(dask.array.from_array(x, (15, -1)), t), fit()
+    ),
+    "rotated": Case(noisy(T), T, ec.Curves, lambda data: ec.varimax(fit()(data))),
+}
+ELASTIC = ("vertical", "horizontal", "joint")
+
+
+@cache
+def fitted(name):
+    data = CASES[name].data
+    return CASES[name].fit(data), data

@@ -1,0 +1,25 @@
+import numpy as np
+from numpy.testing import assert_allclose
+
+import eigencurve as ec
+
+
+def test_local_shapes_are_recovered_from_their_mixtures():
+    t = np.linspace(0, 3, 301) ** 1.5
+    bumps = np.exp(-(((t - np.array([[1], [2.5], [4]])) / 0.2) ** 2))
+    scores = np.random.default_rng(0).multivariate_normal([0, 0, 0], np.diag([3, 2, 1]) + 2, 500)
+    model = ec.fit(scores @ bumps, t, 3)
+    rotated = ec.varimax(model)
+    norms = np.sqrt(bumps**2 @ model.weights)
+    assert_allclose(rotated.components, bumps / norms[:, None], atol=1e-4)
+    assert_allclose(rotated.score_covariance, np.cov((scores * norms).T), rtol=1e-4)
+    assert_allclose(rotated.inverse_transform(rotated.scores), scores @ bumps, atol=1e-9)
+    assert_allclose(rotated.covariance(), model.covariance(), atol=1e-9)
+
+
+def test_canadian_temperatures_rotate_into_seasons():
+    days, temperature, _ = ec.datasets.load_canadian_weather()
+    rotated = ec.varimax(ec.fit(temperature, days, 4))
+    peaks = np.sort(days[rotated.components.argmax(axis=1)])
+    assert np.diff(peaks).min() > 45
+    assert "rotated" in repr(rotated)

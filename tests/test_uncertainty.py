@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from suites.uncertainty import T, coverage, flag_rate, sample
+
+import eigencurve as ec
+from eigencurve.uncertainty.draws import by_refitting, in_score_space
+
+
+def test_draws_in_score_space_match_full_refits():
+    t = np.linspace(0, 1, 150)
+    values = ec.simulation.simulate(80, t, 6, "wiener", "wiener", seed=0, noise=0.1)
+    model, picks = ec.fit(values, t, 3), np.random.default_rng(0).integers(80, size=(30, 80))
+    quick = in_score_space(model, values, iter(picks).__next__, 30)
+    slow = by_refitting(model, model.conform(values), iter(picks).__next__, 30)
+    assert_allclose(quick.figures.eigenvalues, slow.figures.eigenvalues, rtol=1e-3)
+    assert_allclose(quick.figures.shares, slow.figures.shares, rtol=1e-3)
+    for changes in (
+        lambda draws: draws.component_changes(2),
+        lambda draws: draws.mode_changes(1, 2),
+    ):
+        assert np.std(changes(quick) - changes(slow)) < 0.01 * np.std(changes(slow))
+
+
+def test_intervals_cover_the_truth():
+    results = [coverage(seed) for seed in range(1000, 1200)]
+    for name in ("eigenvalues", "mean", "components"):
+        assert 0.93 <= np.mean([result[name] for result in results]) <= 0.97
+
+
+def test_ties_are_flagged_and_clear_gaps_are_not():
+    assert flag_rate(1, range(1000, 1200)) >= 0.9
+    assert flag_rate(4, range(1000, 1200)) <= 0.05
+    values = sample(0, np.array([9, 1, 1, 0.1, 0.01]))
+    found = ec.bootstrap(ec.fit(values, T, 3), values)
+    assert found.inseparable == [(2, 3)]
+    assert found.angles[0] < 10 < 30 < found.angles[1]
+
+
+def test_bad_input_is_named():
+    values = sample(0)
+    with pytest.raises(ValueError, match="not the data that the model was fitted on"):
+        ec.bootstrap(ec.fit(values), sample(1))
+    with pytest.raises(ValueError, match="at least 10 curves"):
+        ec.bootstrap(ec.fit(values[:5]), values[:5])
+    with pytest.raises(ValueError, match="level must lie between 0 and 1"):
+        ec.bootstrap(ec.fit(values), values, level=95)
