@@ -44,6 +44,12 @@ FORMS = {
     "empty rows": lambda f: f.to_csv(index=False).replace(
         "\n", "\n" + "," * (f.shape[1] - 1) + "\n\n", 3
     ),
+    "units": lambda f: f.to_csv(index=False).replace(
+        "\n", "\n" + ",cm" * (f.shape[1] - 1) + "\n", 1
+    ),
+    "total and note": lambda f: (
+        f.to_csv(index=False) + "Total" + ",1" * (f.shape[1] - 1) + "\nSource: lab\n"
+    ),
     "aligned": lambda f: f.to_string(index=False, na_rep="NA"),
     **{
         word: lambda f, word=word: f.to_csv(index=False, na_rep=word)
@@ -209,6 +215,12 @@ def test_several_series_are_cut_into_weeks_and_years():
         ),
         ("id,time,y\na,1,2\n,2,3\na,3,1\nb,1,1\nb,2,2\n", "Row 3, column 'id' has no id", None),
         ("id,850,852,85A,856,858\na,1,2,3,4,5\nb,4,5,6,7,8\n", "'85A' lies among", None),
+        ("id;1;2;3\na;1.234;345;456\nb;111;222;333\n", "set decimal", {"decimal": ","}),
+        (
+            "age,a,b\n1,2,3\n2,1,1\nx,3,3\n4,3,1\n5,1,0\n6,0,0\n7,1,1\n",
+            "Row 4, column 'age' has 'x'",
+            None,
+        ),
         ("", "no data", None),
         ("id,1,2,3\n", "no rows", None),
     ],

@@ -48,7 +48,7 @@ def read_workbook(path: Path, hints: Hints) -> Table:
         )
     first = (sheet.start or (0, 0))[0] + 1
     rows = [(line, list(map(_text, row))) for line, row in enumerate(sheet.to_python(), first)]
-    return sheets.to_table(rows, sheets.outline(rows[:300], hints, ";"), hints)
+    return sheets.to_table(rows, sheets.outline(rows[:300], hints, ""), hints)
 
 
 class _LazyColumns:

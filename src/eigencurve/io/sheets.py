@@ -1,6 +1,7 @@
 """Rows of text, as in a spreadsheet: where the table starts, and whether it has a header."""
 
 import itertools
+import re
 import statistics
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
@@ -27,11 +28,10 @@ class Outline(NamedTuple):
 
 
 def is_data(row: list[str]) -> bool:
-    """Neither empty nor a comment."""
-    filled = sum(1 for cell in row[:50] if cell.strip()) or any(row)
-    return bool(filled) and not (
-        row[0].startswith("#") and filled == 1 and not cells.is_missing(row[0])
-    )
+    """Neither empty, nor a comment or a note that stands alone on its row."""
+    if any(map(str.strip, row[1:])):
+        return True
+    return bool(row and row[0].strip()) and not re.match(r"[#*`]|\w+:( |$)", row[0].strip())
 
 
 def _width(row: list[str]) -> int:
@@ -92,18 +92,23 @@ def outline(head: list[Row], hints: Hints, delimiter: str) -> Outline:
         top = ["", *top]  # R leaves out the header of its row names
     top = [*top, *[""] * width][:width]
     if _is_header(top, body) if hints.header is None else hints.header:
+        if len(body) > 1 and _gives_units(body[0]) and any(map(_is_value, body[1])):
+            line, body = head[start + 1][0], body[1:]
         return Outline([top[0].removeprefix("# "), *top[1:]], True, line, decimal, body)
     return Outline(
         [f"column {at + 1}" for at in range(width)], False, line - 1, decimal, [top, *body]
     )
 
 
+def _gives_units(row: list[str]) -> bool:
+    words = [cell for cell in row[1:] if not cells.is_missing(cell)]
+    return not any(map(_is_value, row)) and (bool(words) or cells.is_missing(row[0]))
+
+
 def _floats(row: list[str], columns: list[int]) -> list[float]:
     picked = (row[at].strip().replace(",", ".") if at < len(row) else "" for at in columns)
     return [
-        float(cell)
-        if cells.looks_numeric(cell) and cell.count(".") < 2 and cell.isascii()
-        else np.nan
+        float(cell) if re.fullmatch(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?", cell) else np.nan
         for cell in picked
     ]
 

@@ -66,7 +66,8 @@ def read_text(path: Path, hints: Hints) -> Table:
     if large:
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))
         head = head[: end + end % 2]  # whole characters, in UTF-16 too
-    match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=0.6)
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if not (encoding := hints.encoding or (match and match.encoding)):
         raise ValueError("The file is not text in a usual encoding; set encoding, if it is text.")
     lines = list(itertools.islice(io.StringIO(head.decode(encoding), newline=None), 300))
@@ -75,7 +76,8 @@ def read_text(path: Path, hints: Hints) -> Table:
         for line in lines[len(lines) // 2 :][-30:]
         if line.strip()
     )
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
+    marks = [mark for mark in ",;\t|" if mark in sample] or [" "]
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     delimiter = hints.delimiter or (dialect and dialect.delimiter) or ","
     shape = sheets.outline(list(_rows(lines, delimiter)), hints, delimiter)
     if large and (table := _read_regular(path, encoding, delimiter, shape, hints)):

@@ -15,7 +15,7 @@ from eigencurve.report.packing import View, evenly, pack, positions
 from eigencurve.uncertainty import Bootstrap
 
 MAX_MODES = 8
-LISTED_OUTLIERS = 20
+LISTED_OUTLIERS = 12
 _MAX_CURVES, _MAX_VALUES, _MAX_COVARIATES, _MAX_LEVELS = 2000, 450_000, 30, 12
 
 

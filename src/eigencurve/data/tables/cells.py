@@ -19,13 +19,19 @@ MISSING = (
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
 _DATE = re.compile(
-    r"\d{4}-\d\d$|\d{1,4}([-/.])(\d\d?|[a-z]{3,9})\1\d{1,4}|\d\d? [a-z]{3,9} \d{4}", re.IGNORECASE
+    r"\d{4}-\d\d$|\d{1,4}([-/.])(\d\d?|[a-z]{3,9})\1\d{1,4}|"
+    r"(\d\d? [a-z]{3,9}|[a-z]{3,9}\.? \d\d?),? \d{4}",
+    re.IGNORECASE,
 )
 _OFFSET = r"(?<=\d:\d\d)((?::\d\d)?(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+\-\u2212]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?", cell.strip()))
+    return bool(
+        re.fullmatch(
+            r"[+\-\u2212]?(\d([\d.,]|[' \u00a0\u202f]\d{3})*|[.,]\d+)([eE][+-]?\d+)?", cell.strip()
+        )
+    )
 
 
 def is_missing(cell: str) -> bool:
@@ -34,19 +40,18 @@ def is_missing(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """Judged by numbers that can be read only one way, which 1,234 cannot."""
-    votes, doubtful = {".": 0, ",": 0}, None
+    votes, doubtful, hinted = {".": 0, ",": 0}, None, "."
     for cell in map(str.strip, filter(looks_numeric, cells)):
         if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell):
-            doubtful = cell if "," in cell else doubtful
+            doubtful = cell if ("." if delimiter == ";" else ",") in cell else doubtful
+            hinted = "," if delimiter == ";" and "," in cell else hinted
         elif (marks := re.findall("[.,]", cell)) and marks.count(marks[-1]) == 1:
             votes[marks[-1]] += 1
-    if any(votes.values()) or doubtful is None:
+    if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    if delimiter != ";":
-        raise ValueError(
-            f"The comma in {doubtful!r} may mark decimals or thousands; set decimal to ',' or '.'."
-        )
-    return ","
+    if doubtful is not None:
+        raise ValueError(f"{doubtful!r} may have decimals or thousands; set decimal to ',' or '.'.")
+    return hinted
 
 
 def parse_numbers(text: Any, decimal: str, missing: tuple[str, ...]) -> tuple[Array, Array]:

@@ -1,5 +1,7 @@
 """Which layout a table has. Where two readings are both likely, the user is asked."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eigencurve.data.arrays import check_choice, refuse_options
@@ -21,6 +23,7 @@ def interpret(table: Table) -> Curves | SparseCurves:
     """The sample in a table; its `origin` says how it was found."""
     if not len(table):
         raise ValueError("The table has no rows of data.")
+    table, total = _without_total(table)
     columns = [column for column in table.columns if column.name or not column.is_empty]
     if columns[0].name in ("", "Unnamed: 0", "rownames") and _is_row_number(columns[0]):
         rest = columns[1:]
@@ -34,8 +37,25 @@ def interpret(table: Table) -> Curves | SparseCurves:
         refuse_options(f"to the layout {layout!r}", cut=table.hints.cut)
     build, description = _LAYOUTS[layout]
     sample = build(table, columns)
-    sample.origin = ", ".join(filter(None, [description, sample.origin]))
+    sample.origin = ", ".join(filter(None, [description, sample.origin, total]))
     return sample
+
+
+def _without_total(table: Table) -> tuple[Table, str]:
+    """A last row that sums up the others is no curve."""
+    first = table.columns[0]
+    last = (
+        ""
+        if first.is_typed_number or table.stream
+        else str(table.data.column(0)[-1].as_py()).strip()
+    )
+    if last.lower().rstrip(":") not in ("total", "totals", "grand total", "sum", "mean", "average"):
+        return table, ""
+    if np.count_nonzero(first.labels() == last) > 1 or len(table) < 3:
+        return table, ""
+    return replace(
+        table, data=table.data.slice(0, len(table) - 1)
+    ), f"the last row ({last}) left out"
 
 
 def _is_row_number(column: Column) -> bool:
@@ -56,10 +76,9 @@ def _is_ordered(column: Column) -> bool:
         return False
     if column.kind == "time":
         return len(column.coded_labels[1]) > 0.99 * len(column.table)
-    numbers = np.asarray(column.covariate())
-    if numbers.dtype.kind not in "fiu":
-        return False
-    return bool((np.diff(numbers) > 0).all() or (np.diff(numbers) < 0).all())
+    steps = np.diff(column.parsed()[0])
+    steps = steps[np.isfinite(steps)]  # a bad cell is reported once the layout is known
+    return len(steps) > len(column.table) / 2 and bool((steps > 0).all() or (steps < 0).all())
 
 
 def _ambiguous(first: Column) -> ValueError:

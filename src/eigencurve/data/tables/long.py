@@ -52,7 +52,7 @@ def id_columns(table: Table, columns: list[Column]) -> list[Column]:
     repeated = [
         c
         for c in named or others[:1]
-        if len(c.coded_labels[1]) < len(table) * (1 if named else 0.7)
+        if (not named) < len(c.coded_labels[1]) < len(table) * (1 if named else 0.7)
     ]
     return sorted(repeated, key=lambda column: -len(column.coded_labels[1]))[:1]
 

@@ -162,7 +162,8 @@ class Column:
         remedy = "correct it" + ", or list it under missing" * (expected == "number")
         raise ValueError(f"{where} has {str(cell)!r}, which is not a {expected}; {remedy}.")
 
-    def _parsed(self) -> tuple[Array, Array]:
+    def parsed(self) -> tuple[Array, Array]:
+        """The numbers, and which rows have words instead; the latter is empty if none has."""
         if self.is_typed_number:
             numbers = np.asarray(self._data.cast(pa.float64(), safe=False))
             codes = [float(word) for word in self.table.hints.missing if cells.looks_numeric(word)]
@@ -175,7 +176,7 @@ class Column:
         return numbers[index], words[index] if words.any() else words[:0]
 
     def numbers(self) -> Array:
-        numbers, words = self._parsed()
+        numbers, words = self.parsed()
         return self._refuse(words, "number") if words.any() else numbers
 
     def times(self) -> Times:
@@ -211,12 +212,10 @@ class Column:
     def covariate(self, rows: Array | slice = slice(None)) -> Any:
         """Numbers if every cell is one, and none has a leading zero; otherwise labels."""
         if self.is_typed_number:
-            return (
-                self._parsed()[0][rows] if self._data.null_count else np.asarray(self._data)[rows]
-            )
+            return self.parsed()[0][rows] if self._data.null_count else np.asarray(self._data)[rows]
         labels = self.labels(rows)
         if self.kind == "number":
-            numbers, words = self._parsed()
+            numbers, words = self.parsed()
             padded = pc.match_substring_regex(pa.array(self.coded_labels[1]), r"^0\d")
             if not (words.any() or pc.any(padded).as_py()):
                 whole = (numbers[rows] == np.round(numbers[rows])) & (np.abs(numbers[rows]) < 1e15)

@@ -101,7 +101,11 @@ def by_columns(table: Table, columns: list[Column]) -> Curves:
     refuse_options(
         "to a table with a column for each curve", id=hints.id or None, value=hints.value
     )
-    time = columns[0] if hints.time is None else table.column(hints.time)
+    timed = (
+        c for c in columns if c.kind == "time" or (names.names_time(c.name) and c.name.isalpha())
+    )
+    first = columns[0] if names.names_time(columns[0].name) else next(timed, columns[0])
+    time = first if hints.time is None else table.column(hints.time)
     points, unit, _ = time.times()
     if len(np.unique(points)) < len(points):
         raise ValueError(
