@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-SUITES = ("dense", "answers", "sparse", "elastic", "uncertainty", "large", "command")
+SUITES = ("dense", "answers", "sparse", "elastic", "uncertainty", "large", "command", "growth")
 
 if __name__ == "__main__":
     for suite in sys.argv[1:] or SUITES:

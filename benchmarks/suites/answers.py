@@ -8,8 +8,30 @@ from timing import header, row, versus
 import eigencurve as ec
 
 
+def smoothing():
+    """Mean squared error of the components over 30 samples, for each eigenfunction family."""
+    header("family", "eigenvalues", "plain", "each curve smoothed first", "smooth=True")
+    grid = np.linspace(0, 1, 80)
+    for family in ("fourier", "poly", "poly_high", "wiener"):
+        for decay in ("linear", "exponential"):
+            true, errors = ec.simulation.eigenfunctions(grid, 4, family).T, []
+            for seed in range(500, 530):
+                values = ec.simulation.simulate(100, grid, 4, family, decay, seed, noise=0.5)
+                fits = (
+                    ec.fit(values, grid, 4),
+                    ec.fit(ec.basis.smooth(values, grid), grid, 4),
+                    ec.fit(values, grid, 4, True),
+                )
+                errors.append(
+                    [np.sum(2 - 2 * np.abs((f.components * true) @ f.weights)) for f in fits]
+                )
+            row(family, decay, *(f"{error:.3f}" for error in np.mean(errors, axis=0)))
+
+
 def main():
     import fdars
+
+    smoothing()
 
     header("function", "curves x points", "eigencurve", "peer", "ratio", "")
     for count, size in [(93, 31), (5_000, 200), (50_000, 200)]:

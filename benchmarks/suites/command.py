@@ -11,7 +11,11 @@ from timing import duration, header, row
 
 import eigencurve as ec
 
-SCRIPT = "import pandas as pd; from sklearn.decomposition import PCA; table = pd.read_csv('data.csv'){}; PCA(5).fit_transform(table)"
+SCRIPT = """
+import pandas as pd
+from sklearn.decomposition import PCA
+PCA(5).fit_transform(pd.read_csv('data.csv'){})
+"""
 
 
 def sample(count, size):

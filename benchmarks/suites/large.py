@@ -62,7 +62,11 @@ def cluster():
     from distributed import Client, wait
 
     with Client(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     ):
         for count, size in [(400_000, 200), (8_000, 10_000)]:
             blocks = [dask.delayed(sample)(count // 16, size, seed) for seed in range(16)]

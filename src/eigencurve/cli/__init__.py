@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -94,6 +96,9 @@ def _say(kind: str, message: object) -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. A problem with the input or the files is one line, and a non-zero status."""
+    if arguments is None:
+        gc.set_threshold(200_000)  # the collector would rescan every library as it loads
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _say("warning", message)

@@ -105,7 +105,7 @@ def on_cluster(address: str, path: Path, curves: Curves) -> Iterator[Curves]:
     except OSError as error:
         raise ValueError(f"No Dask scheduler answers at {address}; check the address.") from error
     with client:
-        if not client.nthreads():
+        if not client.nthreads():  # type: ignore[no-untyped-call]
             raise ValueError(f"The scheduler at {address} has no workers.")
         values = curves.values
         chunks = (max(_CHUNK_CELLS // curves.rows.shape[1], 1), *values.shape[1:])

@@ -16,8 +16,9 @@ from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Shift, project
 from eigencurve.numerics.eigen import EPSILON, Goal
 from eigencurve.numerics.pca import principal_components
+from eigencurve.numerics.threads import blas_threads
 
-_MAX_RANK = 60
+_MAX_RANK, _SPARE = 60, 6
 _MAX_STEPS = 500
 _TOLERANCE = 4e-4
 
@@ -60,26 +61,36 @@ class Completion(NamedTuple):
         return values
 
 
-def complete(values: Array, weights: Array) -> Completion:
-    """EM for the mean and covariance. Each M step is one step of subspace iteration."""
-    missing, count = np.isnan(values), len(values)
+def _signal(factor: Array, variance: Array, count: int) -> Array:
+    """The rows of a factor that stand out of the noise, shrunk to what is signal."""
+    sizes = np.square(factor).sum(axis=1)
+    shares = signal_variances(sizes, variance.sum(), count, len(variance)) / sizes
+    kept = (shares > 0.01) | (sizes == sizes.max())
+    return factor[kept] * np.sqrt(shares[kept, None])
+
+
+@blas_threads(1)
+def complete(values: Array) -> Completion:
+    """EM for the mean and covariance. Each M step is one step of subspace iteration.
+
+    Noise belongs to the cells and not to the inner product, so quadrature plays no part here.
+    """
+    missing, (count, size) = np.isnan(values), values.shape
     origin = np.nanmean(values, axis=0)
     centred = np.where(missing, 0.0, values - origin)
     unit = max(np.abs(centred).max(), 1e-300)
     centred /= unit
-    usual = factor_rank(*values.shape)
-    most = max(min(_MAX_RANK, count // 3, len(weights) // 2), usual)
-    start = principal_components(Rows(centred), weights, Goal(usual), estimates=most)
-    found, root = start.eigenvalues[:most], np.sqrt(weights)
-    clear = int(np.sum(signal_variances(found, start.total, *values.shape) > 0.1 * found))
-    rank = min(max(usual, clear + 5), len(found))
-    basis, mean, variance = start.components[:rank], start.mean, start.variance
-    factor = np.sqrt(start.eigenvalues[:rank, None]) * basis
-    if unit <= 8 * EPSILON * np.abs(origin).max() or not rank:
+    usual = factor_rank(count, size)
+    most = max(min(_MAX_RANK, count // 3, size // 2), usual)
+    start = principal_components(Rows(centred), np.ones(size), Goal(min(usual, 3)), estimates=usual)
+    mean, variance, basis = start.mean, start.variance, start.components[:usual]
+    if unit <= 8 * EPSILON * np.abs(origin).max() or not len(basis):
         return Completion(
-            values, np.where(missing, origin, values), [], factor[:0], 0 * variance, True
+            values, np.where(missing, origin, values), [], basis[:0], 0 * variance, True
         )
 
+    factor = _signal(np.sqrt(start.eigenvalues[:usual, None]) * basis, variance, count)[:_SPARE]
+    generator, rank = np.random.default_rng(0), 0
     for step in range(_MAX_STEPS):
         before = centred[missing]
         batches = list(fill_gaps(centred, missing, mean, factor, variance))
@@ -87,22 +98,25 @@ def complete(values: Array, weights: Array) -> Completion:
         change = np.sqrt(np.sum(np.square(centred[missing] - before)) / count / variance.sum())
         unexplained = np.sqrt(residual_variance(factor, variance).mean() / variance.mean())
         # Fills can drift for long within their own uncertainty, which changes nothing of use.
-        if change < _TOLERANCE * (1 + step / 25) * max(unexplained, 0.05):
+        grown, rank = len(factor) > rank, max(rank, len(factor))
+        if not grown and change < _TOLERANCE * (1 + step / 25) * max(unexplained, 0.05):
             break
         mean = centred.mean(axis=0)
-        image, hidden_variance = state.hidden(basis * weights)
-        scores = project(Rows(centred), Shift(mean), (basis * weights).T)
-        image += scores.T @ centred / (count - 1)
+        # A few directions beyond the factor's let it grow as the fills improve.
+        basis = basis[: min(len(factor) + _SPARE, most)]
+        if lacking := min(len(factor) + _SPARE, most) - len(basis):
+            # Random mixtures of the curves, in a way that their order does not affect.
+            ranks = np.argsort(np.argsort(centred.sum(axis=1)))
+            further = generator.standard_normal((lacking, count))[:, ranks] @ centred
+            basis = np.linalg.qr(np.vstack([basis, further]).T).Q.T
+        image, hidden_variance = state.hidden(basis)
+        image += project(Rows(centred), Shift(mean), basis.T).T @ centred / (count - 1)
         variance = centred.var(axis=0, ddof=1) + hidden_variance
         # The Nystroem factor C U (U'C U)^-1/2 never claims more variance than C has.
-        values_, vectors = np.linalg.eigh(image @ (basis * weights).T)
-        real = values_ > 1e-14 * values_[-1]
-        factor = (vectors[:, real] / np.sqrt(values_[real])).T @ image
-        basis = np.linalg.qr((factor * root).T).Q.T / root
-        sizes = np.square(factor) @ weights
-        factor *= np.sqrt(signal_variances(sizes, variance @ weights, *values.shape) / sizes)[
-            :, None
-        ]
+        sizes, vectors = np.linalg.eigh(image @ basis.T)
+        real = sizes > 1e-14 * sizes[-1]
+        _, roots, basis = np.linalg.svd((vectors[:, real] / np.sqrt(sizes[real])).T @ image, False)
+        factor = _signal(roots[:, None] * basis, variance, count)
     else:
         state = state._replace(converged=False)
     filled = np.where(missing, origin + unit * centred, values)
@@ -111,6 +125,7 @@ def complete(values: Array, weights: Array) -> Completion:
     )
 
 
+@blas_threads(1)
 def fit_gappy(completion: Completion, space: Space, selection: Selection, **parts: Any) -> Model:
     """Eigenpairs of the expected covariance: that of the filled curves, plus what filling hides."""
     weights, rows = space.domain.weights, Rows(completion.values)
@@ -124,7 +139,7 @@ def fit_gappy(completion: Completion, space: Space, selection: Selection, **part
         parts["notes"] = (note,)
         return assemble(space, selection, empty[0], completion.factor, 0.0, empty, **parts)
     if not completion.converged:
-        warnings.warn("The fit to curves with gaps did not converge.", RuntimeWarning, stacklevel=4)
+        warnings.warn("The fit to curves with gaps did not converge.", RuntimeWarning, stacklevel=6)
 
     # The filled curves' components and the factor together span the leading eigenvectors.
     root = np.sqrt(weights)

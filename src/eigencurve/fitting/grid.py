@@ -56,7 +56,7 @@ def fit_on_grid(
     if not gaps[~unseen].any():
         return _fit_rows(rows, space, selection, smooth, parts)
 
-    completion = complete(rows.read().astype(float, copy=False), space.domain.weights)
+    completion = complete(rows.read().astype(float, copy=False))
     if smooth is not False:
         model = _fit_rows(Rows(completion.plausible()), space, selection, smooth, parts)
         return replace(model, scores=model.transform(curves), converged=completion.converged)

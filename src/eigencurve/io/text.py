@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -21,6 +20,7 @@ from eigencurve.data.tables import Hints, Table, cells, names
 from eigencurve.io import sheets
 
 HEAD_BYTES = 1 << 20
+_LABELS = pa.dictionary(pa.int32(), pa.string())
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 
@@ -52,6 +52,16 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[sheets.Row]:
     return ((reader.line_num, row) for row in reader)
 
 
+def _delimiter(sample: str) -> str:
+    marks = [mark for mark in ",;\t|" if mark in sample] or [" "]
+    if len(marks) == 1:
+        return marks[0]
+    import clevercsv  # slow to load, so only when there is a choice
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+    return (dialect and dialect.delimiter) or marks[-1]
+
+
 def read_text(path: Path, hints: Hints) -> Table:
     with _open(path) as file:
         head = file.read(HEAD_BYTES)
@@ -76,9 +86,7 @@ def read_text(path: Path, hints: Hints) -> Table:
         for line in lines[len(lines) // 2 :][-30:]
         if line.strip()
     )
-    marks = [mark for mark in ",;\t|" if mark in sample] or [" "]
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-    delimiter = hints.delimiter or (dialect and dialect.delimiter) or ","
+    delimiter = hints.delimiter or _delimiter(sample)
     shape = sheets.outline(list(_rows(lines, delimiter)), hints, delimiter)
     if large and (table := _read_regular(path, encoding, delimiter, shape, hints)):
         return table
@@ -108,7 +116,7 @@ def _read_regular(
             or (may_be_label and all(map(str.isdigit, seen)))
         )
         types[key] = (
-            pa.float64() if all(map(cells.looks_numeric, seen)) and not is_label else pa.string()
+            pa.float64() if all(map(cells.looks_numeric, seen)) and not is_label else _LABELS
         )
     blanks = {spelling(word) for word in cells.MISSING for spelling in (str, str.upper, str.title)}
     try:
@@ -133,6 +141,7 @@ def _read_regular(
     numeric = [column for column in data.columns if column.type == pa.float64()]
     if numeric and all(column.null_count for column in numeric) and _has_empty_rows(data):
         return None
+    pa.default_memory_pool().release_unused()
     lines = range(shape.skip + 1, shape.skip + 1 + len(data))
     return Table(data, shape.names, hints, shape.has_header, shape.decimal, lines)
 

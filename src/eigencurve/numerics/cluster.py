@@ -28,7 +28,7 @@ def sweep_chunks(
     sums = [result[0] for result in results]
     while len(sums) > 1:
         sums = [delayed(_add)(*sums[at : at + _FAN_IN]) for at in range(0, len(sums), _FAN_IN)]
-    total, *outputs = compute(sums[0], *(result[1] for result in results))
+    total, *outputs = compute(sums[0], *(result[1] for result in results))  # type: ignore[no-untyped-call]
     return [np.array(term) for term in total], np.concatenate(outputs)
 
 

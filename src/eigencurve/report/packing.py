@@ -38,7 +38,8 @@ class View:
 
     def __init__(self, domain: Domain) -> None:
         self.parts: list[dict[str, Any]] = []
-        cells, start = [], 0
+        cells: list[Array] = []
+        start = 0
         for part in domain.parts.values() or [domain]:
             most = _LINE_POINTS if len(part.axes) == 1 else _IMAGE_SIDE
             # A volume is cut through the middle of its further axes.

@@ -29,7 +29,7 @@ class Penalties(NamedTuple):
 
     def on_vector(self, design: Design, parameters: Parameters) -> Array:
         noise = self.noise * _noise_weights(parameters) + 1e-3
-        rough = [] if parameters.rough is None else 1e-3
+        rough = [1e-3] * (parameters.rough is not None)
         return np.r_[np.tile(self.on_column(design), parameters.rank), noise, rough]
 
     def of(self, design: Design, parameters: Parameters) -> float:
@@ -76,7 +76,10 @@ def _laplace(design: Design, parameters: Parameters, penalties: Penalties, at: E
     informations = at.mean_information, at.information
     covariances = [_inverse(data + np.diag(prior)) for data, prior in zip(informations, priors)]
     freedoms = [np.maximum(1 - p * c.diagonal(), 0) for p, c in zip(priors, covariances)]
-    return Fit(design, parameters, penalties, at, *covariances, *freedoms)
+    (mean_covariance, covariance), (mean_freedom, freedom) = covariances, freedoms
+    return Fit(
+        design, parameters, penalties, at, mean_covariance, covariance, mean_freedom, freedom
+    )
 
 
 def _fellner_schall(fit: Fit) -> Penalties:

@@ -71,7 +71,7 @@ def fit_pace(
     residuals = visits.with_visits(
         visits.times, scaled.values - np.interp(visits.times, points, mean)
     )
-    width = width or _cross_validated(residuals, lattice.pairs)
+    width = width or _cross_validated(residuals, Lattice(visits.times, 51).pairs)
     pairs, middle = lattice.pairs(residuals), first + (last - first) * np.linspace(0.25, 0.75, 25)
     squares = lattice.singles(visits.times, residuals.values**2)
     excess = squares.smooth(middle, width) - pairs.ridge_line(middle, width)

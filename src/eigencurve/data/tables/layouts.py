@@ -1,7 +1,5 @@
 """Which layout a table has. Where two readings are both likely, the user is asked."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from eigencurve.data.arrays import check_choice, refuse_options
@@ -53,9 +51,7 @@ def _without_total(table: Table) -> tuple[Table, str]:
         return table, ""
     if np.count_nonzero(first.labels() == last) > 1 or len(table) < 3:
         return table, ""
-    return replace(
-        table, data=table.data.slice(0, len(table) - 1)
-    ), f"the last row ({last}) left out"
+    return table.head(len(table) - 1), f"the last row ({last}) left out"
 
 
 def _is_row_number(column: Column) -> bool:
@@ -156,7 +152,9 @@ def _is_long(table: Table, columns: list[Column]) -> bool:
     rest = [column for column in columns if column not in ids]
     timed = [c for c in rest if c.kind == "time" or (table.has_header and names.names_time(c.name))]
     if table.hints.id or names.names_id(ids[0].name):
-        return len(long.Subjects(table, ids).first) < len(table) and (bool(timed) or len(rest) == 2)
+        return (len(ids) > 1 or len(ids[0].coded_labels[1]) < len(table)) and (
+            bool(timed) or len(rest) == 2
+        )
     # Labels that are not named as ids may be mere groups, unless time runs on within each.
     codes = ids[0].coded_labels[0]
     order = np.argsort(codes, kind="stable")

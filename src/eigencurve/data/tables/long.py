@@ -28,13 +28,16 @@ class Subjects:
         )
         for column in columns[1:]:
             self.codes = pd.factorize(self.codes.astype(np.int64) * len(table) + column.ids())[0]
-        self.first = np.r_[0, np.flatnonzero(np.diff(np.maximum.accumulate(self.codes))) + 1]
+        self.first = np.searchsorted(
+            highest := np.maximum.accumulate(self.codes),
+            np.arange(highest[-1] + 1, dtype=highest.dtype),
+        )
 
     def differ_within(self, column: Column) -> bool:
-        cells = column.numbers() if column.is_typed_number else column.coded_labels[0]
-        for rows in (slice(2000), slice(None)):
-            own, first = cells[rows], cells[self.first][self.codes[rows]]
-            if ((own != first) & (own == own)).any():
+        for table in (column.table.head(2000), column.table):
+            own = table.columns[column.position]
+            cells = own.numbers() if own.is_typed_number else own.coded_labels[0]
+            if ((cells != cells[self.first[self.codes[: len(cells)]]]) & (cells == cells)).any():
                 return True
         return False
 
@@ -83,7 +86,7 @@ def _roles(
         time = _one(
             "time",
             timed or (usable[:1] if len(usable) == 2 and value is not usable[0] else []),
-            usable,
+            usable or columns,
         )
     else:
         time = table.column(hints.time)
@@ -100,14 +103,20 @@ def gather(
     codes: Array, ids: Array, axis: Axis, values: Array, meta: Any, label: str
 ) -> Curves | SparseCurves:
     """Visits; or curves, if every subject has each time once. `axis` has each row's time."""
+    if len(values) % len(ids) == 0:  # most complete tables are already in order
+        owners, times = codes.reshape(len(ids), -1), axis.points.reshape(len(ids), -1)
+        in_order = (np.diff(times[0]) > 0).all() and (times == times[0]).all()
+        if in_order and (owners == np.arange(len(ids), dtype=codes.dtype)[:, None]).all():
+            grid, table = Axis(times[0].copy(), axis.label, axis.unit), values.reshape(len(ids), -1)
+            return Curves(np.require(table, requirements="W"), grid, ids, meta, value_label=label)
     places, points = pd.factorize(axis.points, sort=True)
     if len(ids) * len(points) == len(values):
         places += codes * np.int64(len(points))
-        seen, table = np.zeros(len(values), bool), np.empty(len(values))
-        seen[places], table[places] = True, values
+        seen, cells = np.zeros(len(values), bool), np.empty(len(values))
+        seen[places], cells[places] = True, values
         if seen.all():
             grid = Axis(points, axis.label, axis.unit)
-            return Curves(table.reshape(len(ids), -1), grid, ids, meta, value_label=label)
+            return Curves(cells.reshape(len(ids), -1), grid, ids, meta, value_label=label)
     if not (observed := np.bincount(codes, ~np.isnan(values))).all():
         raise ValueError(f"Subject {ids[observed.argmin()]} has no observations; remove it.")
     return SparseCurves(codes, axis.points, values, meta).labelled(
@@ -194,9 +203,11 @@ def by_periods(table: Table, columns: list[Column]) -> Curves | SparseCurves:
         ids = np.concatenate([np.char.add(f"{column.name}_", ids) for column in values])
         meta = pd.concat([meta.assign(series=column.name) for column in values], ignore_index=True)
     label = values[0].name if len(values) == 1 else "value"
+    owners, places = np.divmod(where, len(points))
     return _periodic_sample(
         readings,
-        *np.divmod(where, len(points)),
+        owners,
+        places,
         ids,
         Axis(points, axis.label, axis.unit),
         meta,
@@ -213,9 +224,9 @@ def _periodic_sample(
     meta = meta[kept].reset_index(drop=True) if len(meta.columns) else None
     sample: Curves | SparseCurves
     if count * len(axis) <= 4 * len(curves):
-        table = np.full((len(readings), count, len(axis)), np.nan)
-        table[:, curves, places] = readings
-        table = table.reshape(len(ids), -1)
+        stacked = np.full((len(readings), count, len(axis)), np.nan)
+        stacked[:, curves, places] = readings
+        table = stacked.reshape(len(ids), -1)
         sample = Curves(
             table if kept.all() else table[kept], axis, ids[kept], meta, value_label=label
         )

@@ -103,7 +103,7 @@ class Run(NamedTuple):
 def find_runs(table: Table) -> list[Run]:
     """Every run of two or more numeric columns, the longest first."""
     groups: dict[tuple[str, ...], list[Column]] = defaultdict(list)
-    spelling = {}
+    spelling: dict[tuple[str, ...], tuple[str, str, str]] = {}
     for column in table.columns if table.has_header else ():
         if cells.looks_like_time(column.name):
             key = "", "", "time"

@@ -1,7 +1,7 @@
 """Named columns that can be read as labels, numbers or times, and say where they cannot."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -13,6 +13,7 @@ from eigencurve.data.axis import as_times
 from eigencurve.data.tables import cells
 from eigencurve.data.tables.cells import Times
 from eigencurve.numerics import Array
+from eigencurve.numerics.threads import parallel_map
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ class Table:
     def __len__(self) -> int:
         return self.data.num_rows
 
+    def head(self, count: int) -> "Table":
+        return self if self.stream else replace(self, data=self.data.slice(0, count))
+
     def column(self, name: str) -> "Column":
         """The column with this name, in any letter case if that is clear."""
         for key in (str, str.casefold):
@@ -72,16 +76,19 @@ class Table:
                 values[:, at] = column.numbers()
         else:
             copy_batches(
-                self.data.select(positions).to_batches(max(2_000_000 // len(columns), 1)), values
+                self.data.select(positions).to_batches(max(500_000 // len(columns), 500)), values
             )
         return values
 
 
 def copy_batches(batches: Any, out: Array) -> None:
-    start = 0
-    for batch in batches:
-        out[start : start + len(batch)] = batch.to_tensor(null_to_nan=True).to_numpy()
-        start += len(batch)
+    starts = np.cumsum([0, *map(len, batches)])
+
+    def copy(at: int) -> None:
+        block = batches[at].to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        out[starts[at] : starts[at + 1]] = block
+
+    parallel_map(copy, range(len(batches)))
 
 
 def listed(columns: Sequence["Column"]) -> str:
@@ -110,9 +117,11 @@ class Column:
     def _coded(self) -> tuple[Array, Any]:
         """A code for each row, and the distinct cells in the order that they first appear."""
         data = self._data
-        if pa.types.is_dictionary(self._type):
-            data = data.cast(self._type.value_type)
-        coded = pc.dictionary_encode(data, null_encoding="encode")
+        if self.table.lines and pa.types.is_dictionary(self._type):  # coded by the text reader
+            coded = data.unify_dictionaries()
+        else:
+            plain = data.cast(self._type.value_type) if pa.types.is_dictionary(self._type) else data
+            coded = pc.dictionary_encode(plain, null_encoding="encode")
         indices = np.concatenate([np.asarray(chunk.indices) for chunk in coded.chunks])
         return indices, coded.chunks[-1].dictionary
 
@@ -220,4 +229,4 @@ class Column:
             if not (words.any() or pc.any(padded).as_py()):
                 whole = (numbers[rows] == np.round(numbers[rows])) & (np.abs(numbers[rows]) < 1e15)
                 return numbers[rows].astype(np.int64) if whole.all() else numbers[rows]
-        return np.where(np.isin(labels, ["", "NA", "N/A", "NaN", "nan"]), None, labels)
+        return np.where(np.isin(labels, ["", "NA", "N/A", "NaN", "nan"]), np.array(None), labels)
