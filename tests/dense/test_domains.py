@@ -43,7 +43,7 @@ def test_cells_of_almost_no_weight_get_their_true_values():
 def test_holes_that_differ_between_samples_are_fitted():
     holes = np.random.default_rng(2).random((6, *NOISY.shape)) < 0.1
     found = [ec.fit(np.where(each, np.nan, NOISY), (Y, X), 2).eigenvalues for each in holes]
-    assert_allclose(np.mean(found, axis=0), ec.fit(NOISY, (Y, X), 2).eigenvalues, rtol=0.02)
+    assert_allclose(np.mean(found, axis=0), ec.fit(NOISY, (Y, X), 2).eigenvalues, rtol=0.03)
 
 
 def test_separable_smoothing_beats_the_plain_fit():

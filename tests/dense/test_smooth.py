@@ -31,6 +31,14 @@ def test_noise_is_measured_and_taken_out_of_the_eigenvalues():
     assert model.explained_variance_ratio.sum() > 0.95
 
 
+def test_noise_that_neighbouring_stations_share_is_smoothed_too():
+    days, rain, _ = ec.datasets.load_canadian_weather("precipitation")
+    plain, smooth = (
+        ec.fit(rain, days, 1, flag, periodic=True).modes([0, 2]) for flag in (False, True)
+    )
+    assert np.abs(np.diff(smooth)).mean() < 0.1 * np.abs(np.diff(plain)).mean()
+
+
 def test_a_larger_penalty_gives_smoother_components():
     values = ec.simulation.simulate(50, T, 3, seed=0, noise=1)
     roughness = [

@@ -44,7 +44,7 @@ class Registration:
         """Settings for these curves, with no template yet."""
         directions = shrink = None
         if smooth and _is_noisy(values):
-            smoother = Smoother.suited(Axis(knots), values, order=3)
+            smoother = Smoother.suited(Axis(knots), [values], order=3)
             directions, shrink = smoother.directions, shrinkage(values - values[:, :1], smoother)[1]
         blank = cls(knots, directions, shrink, 1.0, penalty, 0, np.zeros(len(knots) - 1), knots)
         changes = np.diff(blank.smoothed(values))

@@ -125,7 +125,7 @@ def smooth(
     if penalty is not None:
         check_nonnegative(penalty, "penalty")
     with blas_threads(1):
-        smoother = Smoother.suited(axis, values[:: -(-len(values) // 200)], order + 2)
+        smoother = Smoother.suited(axis, [values[:: -(-len(values) // 200)]], order + 2)
     level, coordinates, _ = shrink_curves(
         values, smoother, likelihood_penalty if penalty is None else penalty
     )

@@ -10,7 +10,7 @@ from eigencurve.basis.bases import Basis, splines
 from eigencurve.data import Axis
 from eigencurve.numerics import Array
 
-_MAX_SIZE = 1024
+MAX_SIZE = 1024
 
 
 def positions_on(axis: Axis, times: Array | None = None) -> tuple[Array, float]:
@@ -48,25 +48,27 @@ class Smoother:
         return cls(basis, design @ to_coefficients, roughness, to_coefficients)
 
     @classmethod
-    def suited(cls, axis: Axis, examples: Array, order: int = 2, start: int = 64) -> Self:
-        """Splines fine enough that the roughest directions of the examples hold only noise."""
+    def suited(cls, axis: Axis, groups: list[Array], order: int = 2, start: int = 64) -> Self:
+        """Splines fine enough that the roughest directions of each group hold only noise."""
         positions, points = positions_on(axis)[0], len(axis)
         if points < 2 * order + 2:
             raise ValueError(f"Smoothing needs at least {2 * order + 2} points, not {points}.")
-        examples = examples - examples.mean(axis=1, keepdims=True)
-        examples = examples / max(np.abs(examples).max(), 1e-300)
         size = start
         while True:
             size = points if size > 0.7 * points else size
             smoother = cls.of(splines(positions, size, order, axis.period is not None), positions)
-            power = np.square(examples @ smoother.directions).sum(axis=0)
-            outside, rough = np.vdot(examples, examples) - power.sum(), power[-size // 4 :]
-            if size >= min(points, _MAX_SIZE) or outside < 1e-9 * power.sum():
-                return smoother
-            margin = 1.3 + 4 / np.sqrt(len(rough) * len(examples))
-            if rough.mean() < margin * outside / (points - len(power)):
+            if size >= min(points, MAX_SIZE) or all(map(smoother.resolves, groups)):
                 return smoother
             size *= 2
+
+    def resolves(self, examples: Array) -> bool:
+        examples = examples - examples.mean(axis=1, keepdims=True)
+        examples = examples / max(np.abs(examples).max(), 1e-300)
+        power = np.square(examples @ self.directions).sum(axis=0)
+        outside, rough = np.vdot(examples, examples) - power.sum(), power[-len(power) // 4 :]
+        margin = 1.3 + 4 / np.sqrt(len(rough) * len(examples))
+        white = rough.mean() < margin * outside / (len(self.directions) - len(power))
+        return bool(white or outside <= 1e-9 * power.sum())
 
 
 def best_penalty(roughness: Array, loss: Callable[[Array], Array]) -> float:

@@ -93,12 +93,12 @@ class Axis:
         """Whether the points merely count the columns, so that a true grid may replace them."""
         return self.points[0] in (0, 1) and bool((np.diff(self.points) == 1).all())
 
-    def show(self, points: Array) -> list[str]:
+    def show(self, points: Array, digits: int = 12) -> list[str]:
         """Points as a person would write them."""
         if self.names:
             return [self.names[int(point)] for point in points]
         if self.unit == "number":
-            return [f"{point:.12g}" for point in points]
+            return [f"{point:.{digits}g}" for point in points]
         if self.unit == "date":
             stamps = (points * 86400e3).round().astype(np.int64).astype("M8[ms]")
             return np.datetime_as_string(stamps, "auto").tolist()

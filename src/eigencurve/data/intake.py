@@ -70,7 +70,7 @@ def describe(sample: Sample, domain: Domain | None = None) -> str:
         size = f"{len(sample):,} samples of {' x '.join(f'{len(axis):,}' for axis in axes)} {noun}"
         size = size.replace("samples", "curves") if noun == "points" and len(axes) == 1 else size
     spans = ", ".join(
-        f"{axis.label} {' to '.join(axis.show(np.array(axis.span)))}" for axis in axes
+        f"{axis.label} {' to '.join(axis.show(np.array(axis.span), 7))}" for axis in axes
     )
     spans = (
         spans

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.basis.smoother import Smoother, best_penalty, gcv_penalty
+from eigencurve.basis.smoother import MAX_SIZE, Smoother, best_penalty, gcv_penalty
 from eigencurve.data import Domain
 from eigencurve.dense.complete import NO_VARIATION, factor_rank
 from eigencurve.model import Model, Selection, assemble
@@ -54,7 +54,7 @@ class _Product:
         return full if self.domain.cells is None else full[:, self.domain.cells]
 
 
-def _product_for(domain: Domain, examples: Array) -> _Product:
+def _product_for(domain: Domain, examples: Array, origin: Array) -> _Product:
     nearest = None
     if domain.cells is not None:
         from scipy.ndimage import distance_transform_edt
@@ -63,11 +63,19 @@ def _product_for(domain: Domain, examples: Array) -> _Product:
         source = distance_transform_edt(cells < 0, return_distances=False, return_indices=True)
         nearest = cells[tuple(source)].ravel()
         examples = examples[:, nearest]
-    shaped, smoothers = examples.reshape(-1, *domain.shape), []
+    # The mean and the leading components show detail that is too faint for a single curve.
+    leading = principal_components(Rows(examples), np.ones(examples.shape[1]), Goal(3))
+    averages = np.vstack([leading.components[:3], origin if nearest is None else origin[nearest]])
+    smoothers = []
     for position, axis in enumerate(domain.axes, start=1):
-        fibres = np.moveaxis(shaped, position, -1).reshape(-1, len(axis))
+        fibres = [
+            np.moveaxis(group.reshape(-1, *domain.shape), position, -1).reshape(-1, len(axis))
+            for group in (examples, *averages)
+        ]
         order, start = 3 if len(axis) >= 8 else 2, 64 // len(domain.axes)
-        smoothers.append(Smoother.suited(axis, fibres[:: -(-len(fibres) // 500)], order, start))
+        smoothers.append(
+            Smoother.suited(axis, [each[:: -(-len(each) // 500)] for each in fibres], order, start)
+        )
     roughness = reduce(np.add.outer, [each.roughness * len(each.directions) for each in smoothers])
     return _Product(domain, [each.directions for each in smoothers], roughness.ravel(), nearest)
 
@@ -114,10 +122,17 @@ def _unbiased_factor(
     return factor, noise * (1 + noise / signal) / (count - 1), min(real, len(signal))
 
 
+def _rough_power(coordinates: Array, roughness: Array) -> float:
+    return float(np.mean(np.square(coordinates[np.argsort(roughness)[-(len(roughness) // 4) :]])))
+
+
 def _denoise(values: Array, noise: float, roughness: Array, penalty: float | None) -> Array:
     """Shrink coordinates that carry this much noise; by default, to the least estimated error."""
     if penalty is None:
         squares = np.square(values)
+        # Noise that curves share does not average out; it shows in the roughest coordinates.
+        own = _rough_power(values, roughness)
+        noise = own if own > 2 * noise else noise
         penalty = best_penalty(
             roughness, lambda d: np.square(1 - d) @ squares + 2.8 * noise * d.sum(1)
         )
@@ -142,6 +157,18 @@ def _favour_smooth(eigenvalues: Array, retained: Array, count: int) -> tuple[Arr
     return isotonic_regression(eigenvalues @ rotation**2, increasing=False).x, rotation
 
 
+def _smooth_mean(product: _Product, mean: Array, noise: float, penalty: float | None) -> Array:
+    """What the splines miss of the mean is noise, unless their number reached its limit."""
+    level = mean.mean()
+    own = product.coordinates((mean - level)[None])
+    missed = mean - level - product.functions(own)[0]
+    if max(matrix.shape[1] for matrix in product.directions) >= MAX_SIZE - 2:
+        level = level + missed
+    elif (freedom := 1 - own.size / math.prod(product.domain.shape)) > 0.25:
+        noise = max(noise, np.mean(np.square(missed)) / freedom)
+    return level + product.functions(_denoise(own[0], noise, product.roughness, penalty)[None])[0]
+
+
 @blas_threads(1)
 def fit_smooth(
     rows: Rows, domain: Domain, selection: Selection, penalty: float | None, **parts: Any
@@ -153,7 +180,7 @@ def fit_smooth(
     origin = examples.mean(axis=0)
     unit = float(np.abs(examples - origin).max()) or 1.0
     shift = Shift(origin, 1 / unit)
-    product = _product_for(domain, shift(examples))
+    product = _product_for(domain, shift(examples), origin)
     roughness = product.roughness
     (sums, squares), coordinates = rows.sweep(partial(_reduce, product, shift), len(roughness))
     if not np.isfinite(squares).all():
@@ -195,14 +222,7 @@ def fit_smooth(
         eigenvalues[lead], rotation = _favour_smooth(eigenvalues[lead], retained, count)
         basis[lead] = rotation.T @ basis[lead]
 
-    # Only the mean's noise is shrunk: detail that the splines miss stays if it is above that noise.
-    mean = origin + unit * sums / count
-    own = product.coordinates((mean - mean.mean())[None] / unit)
-    missed = mean - mean.mean() - unit * product.functions(own)[0]
-    mean -= unit * product.functions(own - _denoise(own[0], noise / count, roughness, penalty))[0]
-    if np.mean(np.square(missed / unit)) < 1.5 * noise / count:
-        mean -= missed
-
+    mean = _smooth_mean(product, origin / unit + sums / count, noise / count, penalty) * unit
     total = max(float((variance - noise) @ domain.weights) * unit**2, float(eigenvalues.sum()))
     predictors = (np.sqrt(eigenvalues)[:, None] * basis)[
         : max(factor_rank(count, size), min(real, 20))

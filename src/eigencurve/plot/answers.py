@@ -73,7 +73,7 @@ def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = Non
     subjects(ax, domain, sample, worst[3:], color=RED, lw=0.8)
     for row, dashes in zip(worst, ("-", "--", ":")):
         subjects(ax, domain, sample, np.array([row]), str(found.ids[row]), color=RED, ls=dashes)
-    ax.set_title(f"Darker curves lie further from the mean; {found.flagged.sum():,} flagged")
+    ax.set_title(f"Shaded by score distance; {found.flagged.sum():,} flagged")
     if len(worst):
         canvas.legend(ax, title="most unusual")
     return ax

@@ -115,7 +115,9 @@ def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -
 
 
 def legend(ax: Axes, **options: Any) -> None:
-    for handle in ax.legend(fontsize="small", edgecolor="#dddddd", **options).legend_handles:
+    for handle in ax.legend(
+        fontsize="small", edgecolor="#dddddd", framealpha=0.6, **options
+    ).legend_handles:
         if handle is not None:
             handle.set_alpha(1)
 
