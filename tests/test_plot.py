@@ -25,7 +25,7 @@ def test_scores_are_grouped_by_label(growth):
     age, heights, meta = growth
     ax = ec.plot.scores(ec.fit(heights, age), color=meta["sex"])
     assert [len(points.get_offsets()) for points in ax.collections] == [54, 39]
-    with pytest.raises(ValueError, match="for 93 curves"):
+    with pytest.raises(ValueError, match="each of the 93 curves"):
         ec.plot.scores(ec.fit(heights, age), color=["a"])
 
 

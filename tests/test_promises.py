@@ -49,9 +49,12 @@ def test_the_order_of_rows_and_grid_does_not_matter(name):
     close(other.scores, fitted(name)[0].scores[rows], name)
 
 
-def test_offsets_and_units_change_only_what_they_should(name):
+@pytest.mark.parametrize(
+    ("unit", "offset", "tick"), [(1e3, 1e6, 24), (1e-150, 0, 1), (1e150, 0, 1), (1, 0, 86400)]
+)
+def test_offsets_and_units_change_only_what_they_should(name, unit, offset, tick):
     case, model = CASES[name], fitted(name)[0]
-    other = case.fit(case.wrap(1e3 * case.values + 1e6, 2000 + 24 * case.grid))
+    other = case.fit(case.wrap(unit * case.values + offset, 2000 + tick * case.grid))
     close(other.explained_variance_ratio, model.explained_variance_ratio, name)
     close(
         other.scores / np.sqrt(other.eigenvalues), model.scores / np.sqrt(model.eigenvalues), name

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -61,3 +62,12 @@ def test_bad_input_is_named():
         ec.regression.fregre_lm(values, np.r_[response[1:], np.nan])
     with pytest.raises(ValueError, match="criterion must be one of"):
         ec.regression.model_selection_ncomp(values, response, criterion="best")
+
+
+def test_a_response_indexed_by_id_is_matched_to_the_curves():
+    values, response = sample(30, 0)
+    model = ec.fit(ec.Curves(values, T, [f"s{at}" for at in range(30)]))
+    shuffled = pd.Series(response, model.ids).sort_values()
+    assert_allclose(ec.regress(model, shuffled).beta, ec.regress(model, response).beta)
+    mixed = np.array([[at**2 / 2, "ab"[at % 2]] for at in range(30)], dtype=object)
+    assert ec.regress(model, response, mixed).terms[-2:] == ["z0", "z1=b"]

@@ -47,7 +47,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             return X
         if is_frame(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            curves = frame_sample(X, self.grid, by_rows=True)
+            curves = frame_sample(X, self.grid, "rows")
             return curves if self.grid is None else Curves(curves.values, ids=curves.names)
         if is_stored(X) or hasattr(X, "dims"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
@@ -85,6 +85,7 @@ class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimat
         return self.fit(X).model_.scores.copy()
 
     def transform(self, X: Any) -> Array:
+        check_is_fitted(self, "model_")
         data = self._checked(X, reset=False)
         return self.model_.transform(data)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypedDict
 
 import numpy as np
@@ -13,9 +14,12 @@ from eigencurve.data.arrays import (
     check_level,
     finite_vector,
     first_seen,
+    in_order_of,
+    is_absent,
     is_frame,
     named_columns,
 )
+from eigencurve.data.axis import as_times
 from eigencurve.data.intake import as_curves, as_sample
 from eigencurve.fitting import fit
 from eigencurve.model import Model
@@ -60,8 +64,8 @@ class Covariates:
             columns, label = [given[name]], f"The covariate {name!r}"
             if levels is not None:
                 text = given[name].astype(str)
-                if unknown := set(text) - (set(levels) - {"nan", "None", "<NA>"}):
-                    raise ValueError(f"{label} has the missing or unknown level '{min(unknown)}'.")
+                if unknown := set(text) - set(levels):
+                    raise ValueError(f"{label} has the unknown level '{min(unknown)}'.")
                 columns = [text == level for level in levels[1:]]
             terms += [finite_vector(column, label, count) for column in columns]
         return np.column_stack(terms)
@@ -69,9 +73,20 @@ class Covariates:
 
 def _columns(table: Any) -> dict[str, Array]:
     if table is None or is_frame(table) or isinstance(table, Mapping):
-        return named_columns(table)
-    array = np.asarray(table)
-    return {f"z{at}": column for at, column in enumerate(array.reshape(len(array), -1).T)}
+        columns = named_columns(table)
+    else:
+        array = np.asarray(table)
+        columns = {f"z{at}": column for at, column in enumerate(array.reshape(len(array), -1).T)}
+    for name, column in columns.items():
+        if column.dtype.kind in "mM":
+            columns[name] = as_times(column, f"The covariate {name!r}")[0]
+        elif column.dtype.kind == "O" and all(isinstance(cell, Real) for cell in column):
+            columns[name] = column.astype(float)
+        elif column.dtype.kind == "O" and any(map(is_absent, column)):
+            raise ValueError(
+                f"The covariate {name!r} has a missing entry; fill it, or drop that curve."
+            )
+    return columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,6 +183,7 @@ class _Path:
     def __init__(self, model: Model, response: Any, covariates: Any) -> None:
         model.require_scores("A regression")
         count = len(model.scores)
+        response, covariates = (in_order_of(model.names, table) for table in (response, covariates))
         self.model, self.response = model, finite_vector(response, "The response", count)
         if not np.ptp(self.response):
             raise ValueError("The response is constant, so there is nothing to explain.")
@@ -227,6 +243,7 @@ def regress(
 ) -> Regression:
     """Regress a response on the scores of any model, and on scalar covariates.
 
+    Both follow the order of the curves, unless their pandas index holds the model's ids.
     With a `criterion` ("gcv", "aic", "bic" or "cv"), only the best leading components are used.
     """
     path = _Path(model, response, covariates)

@@ -39,7 +39,8 @@ def varimax(model: Model) -> Model:
     """
     if not model.n_components:
         raise ValueError("The model has no modes to rotate.")
-    turn, converged = _varimax_rotation(model.basis, model.space.domain.weights)
+    weights, measures = model.space.domain.weights, model.space.domain.measures()
+    turn, converged = _varimax_rotation(model.basis * np.sqrt(measures), weights / measures)
     turn = turn[np.argsort(-np.diag(turn @ model.score_spread @ turn.T), kind="stable")]
     turn *= signs(turn @ model.basis, model.space.domain)[:, None]
     covariance = turn @ model.score_spread @ turn.T

@@ -83,6 +83,7 @@ def test_a_worker_that_dies_mid_fit_changes_nothing(client, tmp_path):
     with dask.config.set(scheduler=client):
         check(ec.fit(array, n_components=6), values)
     assert marker.exists()
+    client.wait_for_workers(2, timeout=60)  # closing a cluster during a restart can hang
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.zarr"])

@@ -244,3 +244,75 @@ def test_a_file_past_the_limit_is_refused_at_once(tmp_path):
         file.truncate(9 * 10**9)
     with pytest.raises(ValueError, match="over the limit of 8,000 MB"):
         ec.read(tmp_path / "huge.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "grid"),
+    [
+        ("day-14,day-7,day0,day3", [-14, -7, 0, 3]),
+        ("X.10,X.5,X0,X5", [-10, -5, 0, 5]),
+        ("wk-1,wk-2,wk-3,wk-4", [1, 2, 3, 4]),
+        ("Nov,Dec,Jan,Feb", [11, 12, 13, 14]),
+        ("0min,30min,1h,2h", [0, 30, 60, 120]),
+        ("baseline,week1,week2,week8", [0, 1, 2, 8]),
+    ],
+)
+def test_signs_seasons_and_units_in_headers(header, grid):
+    assert_allclose(ec.read(pd.DataFrame(VALUES[:, :4], columns=header.split(","))).grid, grid)
+
+
+def test_summaries_are_not_subjects():
+    check(ec.read(COLUMNS.assign(Mean=1.0, SD=2.0)))
+    check(ec.read(pd.concat([WIDE, WIDE[:2].assign(id=["Mean", "SD"])], ignore_index=True)))
+
+
+def test_different_measurements_are_not_pooled_unasked():
+    both = pd.concat([LONG.assign(test="a"), LONG.assign(test="b")], ignore_index=True)
+    with pytest.raises(ValueError, match="differ in 'test'"):
+        ec.read(both)
+    assert len(ec.read(both, id=["id", "test"])) == 80
+
+
+@pytest.mark.parametrize(
+    "times", [[20231231, 20240101, 20240111], pd.to_timedelta([5, 6, 16], "D")]
+)
+def test_compact_dates_and_durations_count_days(times):
+    table = pd.DataFrame({"id": list("aaabbb"), "date": [*times, *times], "y": np.arange(6.0)})
+    assert_allclose(np.diff(ec.read(table).grid), [1, 10])
+
+
+def test_a_date_and_a_clock_time_in_two_columns():
+    stamps = pd.date_range("2024-01-01", periods=72, freq="h")
+    table = pd.DataFrame(
+        {
+            "Date": stamps.strftime("%Y-%m-%d"),
+            "Time": stamps.strftime("%H:%M"),
+            "kW": np.arange(72.0),
+        }
+    )
+    assert_array_equal(ec.read(table, cut="day").values, np.arange(72).reshape(3, 24))
+
+
+def test_new_long_tables_are_read_as_the_training_one_was():
+    model = ec.fit(LONG.drop(range(0, 240, 7)))
+    one = pd.DataFrame({"id": ["new"], "time": [855], "level": [900.0]})
+    assert_allclose(model.transform(one), model.transform(ec.SparseCurves([0], [855], [900.0])))
+    with pytest.raises(
+        ValueError, match="fitted with the value 'level', but this table has 'other'"
+    ):
+        model.transform(LONG.rename(columns={"level": "other"}))
+    with pytest.raises(ValueError, match="This is a long table"):
+        ec.FPCA().fit(LONG)
+
+
+def test_a_given_grid_overrides_headers_for_new_frames_too():
+    frame = pd.DataFrame(VALUES[4:], columns=GRID[::-1])
+    model = ec.fit(frame, GRID)
+    assert_allclose(model.transform(frame), model.scores)
+    by_header = ec.fit(frame)
+    assert_allclose(by_header.transform(frame.iloc[0].iloc[::-1]), by_header.scores[:1])
+
+
+def test_pca_leaves_out_the_id_but_no_variable():
+    table = pd.DataFrame({"sample": range(40), "sample_size": VALUES[:, 0], "x": VALUES[:, 1]})
+    assert list(ec.pca(table).grid) == ["sample_size", "x"]

@@ -38,3 +38,9 @@ def test_a_small_fit_loads_no_heavy_library():
         "print({'sklearn', 'numba', 'matplotlib', 'pandas', 'pyarrow', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_given_weights_survive_a_move_to_another_grid(growth):
+    age, heights, _ = growth
+    model = ec.fit(heights, age, 2, weights=np.exp(age / 3))
+    assert_allclose(model.at(age).transform(heights), model.scores)

@@ -106,3 +106,33 @@ def test_bad_input_is_named(ids, times, values, message):
 def test_a_visit_outside_the_domain_is_refused():
     with pytest.raises(ValueError, match="outside the fitted domain"):
         ec.fit(VISITS).transform(ec.SparseCurves([1], [2.0], [0.0]))
+
+
+def test_a_steep_trend_does_not_hide_the_noise():
+    tilted = ec.fit(VISITS.with_visits(VISITS.times, VISITS.values + 1e6 * VISITS.times))
+    assert_allclose(tilted.eigenvalues, ec.fit(VISITS).eigenvalues, rtol=1e-4)
+
+
+def test_a_narrower_grid_still_scores_all_visits():
+    model = ec.fit(VISITS, T[20:80])
+    assert_allclose(model.transform(VISITS), model.scores)
+
+
+def test_detailed_curves_keep_their_detail_where_times_are_clumped():
+    generator, ids = np.random.default_rng(0), np.arange(50).repeat(100)
+    times, sizes = 10 ** generator.uniform(-2, 2, 5000), generator.standard_normal(50)
+    model = ec.fit(ec.SparseCurves(ids, times, sizes[ids] * np.exp(-5 * times)))
+    assert_allclose(model.eigenvalues[0], sizes.var(ddof=1) * np.exp(-0.1) / 10, rtol=0.05)
+
+
+def test_pace_stays_calm_between_clumps_of_visits():
+    generator = np.random.default_rng(0)
+    times = np.tile([0, 0.5, 1, 0, 1], 100) + generator.normal(0, 0.002, 500)
+    values = generator.standard_normal(100).repeat(5) + generator.normal(0, 0.3, 500)
+    model = ec.fit(ec.SparseCurves(np.arange(100).repeat(5), times, values), method="pace")
+    assert np.abs(model.mean).max() < 1
+
+
+def test_a_gross_value_is_pointed_out():
+    values = np.where(np.arange(len(VISITS.times)) == 7, 999, VISITS.values)
+    assert "has the value 999" in repr(ec.fit(VISITS.with_visits(VISITS.times, values)))

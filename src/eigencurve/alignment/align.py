@@ -14,6 +14,7 @@ from eigencurve.data.intake import as_curves, two_or_more
 from eigencurve.numerics import Array, quadrature
 
 PURPOSE = "Elastic alignment"
+MAX_POINTS = 30_000
 
 
 def knots_of(axis: Axis) -> Array:
@@ -34,6 +35,10 @@ def in_grid_units(warps: Array, axis: Axis) -> Array:
 def intake(curves: Curves) -> tuple[Domain, Array]:
     """The domain, and the values along the ascending grid."""
     domain = curves.domain()
+    if domain.is_curve and domain.size > MAX_POINTS:
+        raise ValueError(
+            f"{PURPOSE} takes at most {MAX_POINTS:,} points; thin or smooth the curves first."
+        )
     return domain, curves.complete_values(PURPOSE).take(domain.curve_axis(PURPOSE).order, axis=1)
 
 

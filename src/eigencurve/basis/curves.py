@@ -8,7 +8,7 @@ import numpy as np
 
 from eigencurve.basis import bases
 from eigencurve.basis.smoother import Smoother, gcv_penalty, likelihood_penalty, positions_on
-from eigencurve.data import Axis
+from eigencurve.data import Axis, Curves, SparseCurves
 from eigencurve.data.arrays import check_choice, check_count, check_nonnegative, refuse_options
 from eigencurve.data.axis import as_times
 from eigencurve.data.intake import as_curves
@@ -118,6 +118,10 @@ def smooth(
     The splines and the penalty are chosen from the data unless `penalty` is given. It multiplies
     the integrated squared derivative of order `derivative` + 2, with time scaled to [0, 1].
     """
+    if not isinstance(data, Curves | SparseCurves) and np.ndim(data) == 1:
+        return smooth(
+            [data], grid, derivative=derivative, at=at, penalty=penalty, periodic=periodic
+        )[0]
     values, axis = _intake(data, grid, periodic)
     order = check_count(derivative, "derivative", 0)
     if order > 3:

@@ -1,5 +1,6 @@
 """From the command line's files and options to samples."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -11,7 +12,7 @@ import numpy as np
 from eigencurve.cli.options import Reading
 from eigencurve.data import Axis, Curves
 from eigencurve.data.arrays import named_columns
-from eigencurve.data.intake import Sample, as_curves, as_sample
+from eigencurve.data.intake import Sample, as_curves, as_sample, describe
 from eigencurve.io.reading import read
 
 _CHUNK_CELLS = 8_000_000
@@ -33,20 +34,22 @@ def given(reading: Reading) -> dict[str, Any]:
 def read_sample(path: Path, reading: Reading) -> Sample:
     options = given(replace(reading, grid=None, cut=number_or_word(reading.cut)))
     try:
-        sample = read(path, **options)
+        sample = read(path, quiet=True, **options)
     except ValueError as error:
         raise ValueError(f"{path.name}: {_as_flags(str(error))}") from error
-    if reading.grid is None:
-        return sample
+    sample = sample if reading.grid is None else _regridded(sample, reading.grid)
+    print(f"Read {describe(sample)}", file=sys.stderr)
+    return sample
+
+
+def _regridded(sample: Sample, grid: str) -> Sample:
     ends, curves = (
-        list(map(number_or_word, reading.grid.split(":"))),
+        list(map(number_or_word, grid.split(":"))),
         as_curves(sample, None, "--grid"),
     )
     if len(ends) != 2 or any(isinstance(end, str) for end in ends):
-        raise ValueError(f"--grid must be START:STOP, such as 850:1050, not {reading.grid!r}.")
-    regridded = as_sample(curves, np.linspace(ends[0], ends[1], curves.values.shape[1]))
-    regridded.origin = sample.origin
-    return regridded
+        raise ValueError(f"--grid must be START:STOP, such as 850:1050, not {grid!r}.")
+    return as_sample(curves, np.linspace(ends[0], ends[1], curves.values.shape[1]))
 
 
 def _as_flags(message: str) -> str:

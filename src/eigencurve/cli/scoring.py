@@ -20,16 +20,29 @@ from eigencurve.io.store import load
 from eigencurve.model import Model
 from eigencurve.regression import Regression
 
+#: Forcing these on a table of another layout would not fail, but misread it.
+_LAYOUTS_FOUND_ANEW = [("layout", "rows"), ("layout", "columns"), ("layout", "variables")]
+
 
 def _read(path: Path, reading: Reading, model: Model) -> Sample:
-    """Without options, a file is read as the training file was, if it can be."""
-    sample = None
-    if model.reading and not inputs.given(reading):
-        try:
-            sample = inputs.read_sample(path, Reading(**model.reading))
-        except ValueError:
-            sample = None
-    sample = sample or inputs.read_sample(path, reading)
+    """A file is read as the training file was, if it can be. Options take precedence."""
+    earlier = {
+        name: value
+        for name, value in model.reading.items()
+        if name not in ("grid", "header") and (name, value) not in _LAYOUTS_FOUND_ANEW
+    }
+    try:
+        sample = inputs.read_sample(path, Reading(**earlier | inputs.given(reading)))
+    except ValueError:
+        sample = inputs.read_sample(
+            path, Reading(**{"dayfirst": earlier.get("dayfirst"), **inputs.given(reading)})
+        )
+    # A column that the user has named is meant, whatever the training file called it.
+    sample.reading = {
+        name: value
+        for name, value in sample.reading.items()
+        if name not in {"time", "value"} & inputs.given(reading).keys()
+    }
     fitted = model.domain.axes[0].names if model.domain.axes else None
     if fitted and isinstance(sample, Curves) and (own := sample.axes[0].names):
         return inputs.set_aside(sample, [name for name in own if name not in fitted])

@@ -1,5 +1,6 @@
 """What users pass, as NumPy arrays; and the checks that many functions share."""
 
+import os
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any, Self
@@ -27,13 +28,17 @@ def as_numbers(values: Any, name: str) -> Array:
     """A real array, not copied if it already is one. Masked and missing entries become NaN."""
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
+    if isinstance(values, str | os.PathLike):
+        raise ValueError(
+            f"{name} must be numbers, not the text {str(values)!r}; ec.read opens files."
+        )
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is a sparse matrix; pass a dense array, with NaN for gaps.")
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(
-            f"The rows of {name} differ in length; pad them with NaN, or use SparseCurves."
+            f"{name} has rows that differ in length; pad them with NaN, or use SparseCurves."
         ) from error
     if array.dtype.kind in "iub" or (array.dtype.kind == "f" and 4 <= array.itemsize <= 8):
         return array
@@ -77,6 +82,22 @@ def check_meta(meta: Any, count: int) -> None:
             raise ValueError(f"meta[{name!r}] has {len(column)} rows for {count} curves.")
 
 
+def is_absent(label: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    return label is None or (not isinstance(label, str) and str(label) in ("nan", "NaT", "<NA>"))
+
+
+def in_order_of(ids: Array | None, table: Any) -> Any:
+    """A pandas series or frame whose index holds exactly these ids, put in their order."""
+    if ids is None or not hasattr(table, "iloc") or type(table.index).__name__ == "RangeIndex":
+        return table
+    places = {str(label): at for at, label in enumerate(table.index)}
+    wanted = list(map(str, ids))
+    if len(places) == len(table) == len(wanted) and places.keys() == set(wanted):
+        return table.iloc[[places[name] for name in wanted]]
+    return table
+
+
 def first_seen(labels: Array) -> tuple[Array, Array]:
     """A code for each label, and the distinct labels in the order that they first appear."""
     if labels.dtype.kind == "O":
@@ -94,8 +115,11 @@ class Subjects:
     """What curves and visits share: they can be indexed by subject, also by scikit-learn."""
 
     meta: Any
+    names: Any
     #: How the sample was found in a file or a table.
     origin: str = ""
+    #: The options of `ec.read` that find it there again.
+    reading: Mapping[str, Any] = {}
 
     def __len__(self) -> int:
         raise NotImplementedError
@@ -109,7 +133,12 @@ class Subjects:
         return (len(self),)
 
     def __getitem__(self, key: Any) -> Self:
-        """The subjects that a position, a slice, a list or a mask picks."""
+        """The subjects that positions, a slice, a mask or text ids pick."""
+        if not isinstance(key, tuple) and np.asarray(key).dtype.kind == "U":
+            places = {
+                str(name): at for at, name in enumerate(() if self.names is None else self.names)
+            }
+            key = [places[name] for name in np.atleast_1d(key).tolist()]
         rows = np.atleast_1d(np.arange(len(self))[key])
         taken = self.take(rows)
         if hasattr(self.meta, "iloc"):

@@ -1,36 +1,49 @@
 """One axis of a grid: its points, in the caller's order, and how to show them."""
 
 import datetime
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from eigencurve.data.arrays import finite_vector
+from eigencurve.data.arrays import finite_vector, is_absent
 from eigencurve.numerics import Array, quadrature
 
-#: Dates count days from 1970, clock times and durations count hours.
+#: Dates count days from 1970, durations count days, and clock times count hours.
 Unit: TypeAlias = Literal["number", "date", "clock"]
 
 
 def as_times(times: Any, name: str) -> tuple[Array, Unit]:
     """Numbers, dates, timestamps, durations or clock times, as floats."""
-    array = np.asarray(times)
+    array = np.asarray(
+        times.to_timestamp() if hasattr(times, "asi8") and hasattr(times, "to_timestamp") else times
+    )
+    if (
+        array.dtype.kind in "OU"
+        and array.size
+        and re.match(r"\d{4}-\d\d", str(array.flat[0]))
+        and isinstance(array.flat[0], str)
+    ):
+        array = array.astype("M8[us]")
     if array.dtype.kind == "O" and array.size:
         first = array.flat[0]
         if isinstance(first, datetime.time):
             hours = [time.hour + time.minute / 60 + time.second / 3600 for time in array]
             return np.array(hours), "clock"
         if getattr(first, "tzinfo", None):
-            return np.array([stamp.timestamp() / 86400 for stamp in array]), "date"
+            return finite_vector(
+                [np.nan if is_absent(s) else s.timestamp() / 86400 for s in array], name
+            ), "date"
         if isinstance(first, datetime.date | datetime.timedelta):
             array = array.astype("M8[us]" if isinstance(first, datetime.date) else "m8[us]")
     if array.dtype.kind == "M":
         days = (array.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
         return finite_vector(days, name), "date"
     if array.dtype.kind == "m":
-        return finite_vector(array / np.timedelta64(1, "h"), name), "clock"
+        return finite_vector(array / np.timedelta64(1, "D"), name), "number"
     return finite_vector(times, name), "number"
 
 
@@ -88,11 +101,6 @@ class Axis:
     def span(self) -> tuple[float, float]:
         return float(self.points.min()), float(self.points.max())
 
-    @property
-    def is_numbering(self) -> bool:
-        """Whether the points merely count the columns, so that a true grid may replace them."""
-        return self.points[0] in (0, 1) and bool((np.diff(self.points) == 1).all())
-
     def show(self, points: Array, digits: int = 12) -> list[str]:
         """Points as a person would write them."""
         if self.names:
@@ -114,7 +122,7 @@ class Axis:
         if period is True:
             step = 0 if closed else np.median(np.diff(np.sort(self.points)))
             return replace(self, period=float(high - low + step))
-        if not isinstance(period, int | float) or not (high - low) * (1 - 1e-9) <= period < np.inf:
+        if not isinstance(period, Real) or not (high - low) * (1 - 1e-9) <= float(period) < np.inf:
             raise ValueError(
                 f"periodic must be True or a period of at least the grid's range, {high - low:g}; "
                 f"not {period!r}."
@@ -133,8 +141,9 @@ class Axis:
             return low + (times - low) % self.period
         outside = np.abs(times - times.clip(low, high)) > 1e-9 * (high - low)
         if outside.any():
+            time, first, last = self.show(np.array([times[outside][0], low, high]), 7)
             raise ValueError(
-                f"The time {times[outside][0]:g} is outside the fitted domain [{low:g}, {high:g}]; "
+                f"The time {time} is outside the fitted domain [{first}, {last}]; "
                 "drop such points, or fit on a grid that covers them."
             )
         return times.clip(low, high)

@@ -88,6 +88,12 @@ class Curves(Subjects):
         return Domain(self.axes, np.empty(0)).grid
 
     @property
+    def is_numbered(self) -> bool:
+        """Whether a table's headers merely count its columns, so a true grid may replace them."""
+        points = self.axes[0].points
+        return bool(self.reading and points[0] in (0, 1) and (np.diff(points) == 1).all())
+
+    @property
     def rows(self) -> Rows:
         return Rows(self.values)
 
@@ -95,7 +101,7 @@ class Curves(Subjects):
         """The same subjects with other values."""
         grid = axes or (self.axes if self.has_grid else None)
         changed = Curves(values, grid, self.names, self.meta, value_label=self.value_label)
-        changed.origin = self.origin
+        changed.origin, changed.reading = self.origin, self.reading
         return changed
 
     def take(self, index: Array) -> "Curves":
@@ -111,7 +117,7 @@ class Curves(Subjects):
             ends = self.rows.sample(16)[:, axis.order[[0, 1, -1]]].astype(float)
             # The last column repeats the first when the grid includes both ends of the cycle.
             seam, step = np.nansum(np.abs(ends[:, [2, 1]] - ends[:, :1]), axis=0)
-            closed = bool(seam < 1e-6 * step)
+            closed = bool(seam < 0.1 * step)
             if not (self.has_grid or closed):
                 axis = replace(axis, points=np.arange(len(axis)) / len(axis))
             axes = (axis.with_period(periodic, closed),)

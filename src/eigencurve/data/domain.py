@@ -88,6 +88,11 @@ class Domain:
             name: slice(end - part.size, end) for (name, part), end in zip(self.parts.items(), ends)
         }
 
+    def measures(self) -> Array | float:
+        """For each cell, its variable's total weight, which follows the units of its axes."""
+        sums = [part.weights.sum() for part in self.parts.values()]
+        return np.repeat(sums, [part.size for part in self.parts.values()]) if sums else 1.0
+
     def masked(self, keep: Array) -> Self:
         cells = np.flatnonzero(keep) if self.cells is None else self.cells[keep]
         return replace(self, weights=self.weights[keep], cells=cells)
@@ -126,7 +131,14 @@ class Domain:
         if len(axes) != len(self.axes):
             raise ValueError(f"The new grid has {len(axes)} axes, the model {len(self.axes)}.")
         moved = tuple(replace(old, points=new.points) for old, new in zip(self.axes, axes))
-        return Domain.of(moved, self.value_label)
+        own = self.compact()
+        for rule in ("auto", "trapezoid"):
+            if np.allclose(own.weights, Domain.of(own.axes, quadrature=rule).weights, atol=0):
+                return Domain.of(moved, self.value_label, rule)
+        # Given weights carry over as a density.
+        density = np.log(own.weights / Domain.of(own.axes, quadrature="trapezoid").weights)
+        plain = Domain.of(moved, self.value_label, "trapezoid")
+        return replace(plain, weights=plain.weights * np.exp(self.interpolate(density, moved)))
 
     def interpolate(self, flat: Array, axes: tuple[Axis, ...]) -> Array:
         """Functions on this grid, at the points of other axes."""

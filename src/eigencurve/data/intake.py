@@ -1,51 +1,75 @@
 """From whatever a user passes to a sample, for fitting or for a fitted model."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from eigencurve.data.arrays import as_numbers, is_frame, named_columns, refuse_options
+from eigencurve.data.arrays import as_numbers, is_absent, is_frame, named_columns, refuse_options
 from eigencurve.data.axis import Axis
 from eigencurve.data.curves import Curves, as_axes
 from eigencurve.data.domain import Domain
 from eigencurve.data.sparse import SparseCurves
+from eigencurve.numerics import Array
 
 Sample: TypeAlias = Curves | SparseCurves
 
 
 def as_sample(data: Any, grid: Any = None) -> Sample:
     """Curves or visits. For visits, `grid` is left to the caller."""
-    if is_frame(data):
-        data = frame_sample(data, grid)
-        if isinstance(data, Curves) and grid is not None:
-            data.has_grid = False
+    from_frame = is_frame(data)
+    data = frame_sample(data, grid) if from_frame else data
     if isinstance(data, SparseCurves):
         return data
     if isinstance(data, Curves):
         if grid is None:
             return data
-        if data.has_grid and not data.axes[0].is_numbering:
+        if data.has_grid and not (from_frame or data.is_numbered):
             refuse_options("to Curves that have their own", grid=grid)
-        return Curves(data.values, grid, data.names, data.meta, value_label=data.value_label)
+        regridded = data.with_values(data.values, as_axes(grid))
+        if data.reading and not np.array_equal(data.axes[0].points, regridded.axes[0].points):
+            regridded.reading = {**data.reading, "grid": "given"}
+        return regridded
     if isinstance(data, Mapping):
         raise ValueError("The data is a mapping; use fit_multivariate for several variables.")
     return Curves(data, grid)
 
 
-def frame_sample(frame: Any, grid: Any = None, by_rows: bool = False) -> Sample:
-    """A data frame, read as `ec.read` would unless it is known to have a curve in each row."""
-    from eigencurve.data.tables import Hints, from_frame, interpret
+def frame_sample(
+    frame: Any, grid: Any = None, layout: str | None = None, like: Mapping[str, Any] = {}
+) -> Sample:
+    """A data frame, read as `ec.read` would, or `like` a long table with the same columns."""
+    from eigencurve.data.tables import Hints, from_frame, interpret, is_long
 
-    table = from_frame(frame, Hints())
+    table = from_frame(frame, Hints(layout))
+    if like.get("layout") == "long" and {like["time"], like["value"], *like["id"]} <= set(
+        table.names
+    ):
+        table.hints = Hints(
+            "long", tuple(like["id"]), like["time"], like["value"], dayfirst=like.get("dayfirst")
+        )
+        return interpret(table)
     width, shape = frame.shape[1], None if grid is None else list(map(len, as_axes(grid)))
-    points = table.columns[-width:]
-    plain = shape == [width] or not (table.has_header or len(table.columns) > width)
+    points, indexed = table.columns[-width:], len(table.columns) > width
+    if layout != "variables" and width <= 30 and table.has_header and is_long(table):
+        if layout:
+            raise ValueError(
+                "This is a long table, with several rows for each subject; pass ec.read(table)."
+            )
+        return interpret(table)
+    plain = shape == [width] or not (table.has_header or indexed or layout == "variables")
     if plain and all(column.kind == "number" for column in points):
-        ids = table.columns[0].labels() if len(table.columns) > width else None
-        return Curves(table.matrix(points), ids=ids)
-    table.hints = Hints("rows" if by_rows else None)
-    return interpret(table)
+        sample: Sample = Curves(
+            table.matrix(points), ids=table.columns[0].labels() if indexed else None
+        )
+        sample.reading = {"layout": "rows"} if table.has_header else {}
+    else:
+        sample = interpret(table)
+    if sample.names is None and hasattr(frame, "index") and len(sample) == len(frame):
+        sample.names = np.asarray(frame.index)
+    return sample
 
 
 def describe(sample: Sample, domain: Domain | None = None) -> str:
@@ -108,6 +132,8 @@ def as_variables(table: Any, names: tuple[str, ...] | None = None) -> Curves:
     if isinstance(table, Curves):
         own = table.axes[0].names or [f"{point:g}" for point in table.axes[0].points]
         return table.with_values(table.values, (Axis.variables(list(own)),))
+    if is_frame(table) and names is None:
+        return as_curves(frame_sample(table, layout="variables"), None, "Vector PCA")
     if not (is_frame(table) or isinstance(table, Mapping)):
         values = as_numbers(table, "The table")
         if values.ndim != 2:
@@ -128,8 +154,11 @@ def _is_numeric(column: Any) -> bool:
     """Whether a column is mostly numbers, so that a stray word is an error and not a label."""
     entries = np.asarray(column)
     if entries.dtype.kind in "OUS":
-        heads = [str(entry).lstrip("+-.")[:1] for entry in entries[:200]]
-        return sum(map(str.isdigit, heads)) > len(heads) / 2
+        cells = [str(entry) for entry in entries[:2000] if not is_absent(entry)]
+        return (
+            sum(bool(re.fullmatch(r"[+-]?[\d.]+([eE][+-]?\d+)?", cell)) for cell in cells)
+            > len(cells) / 2
+        )
     return entries.dtype.kind in "fiub"
 
 
@@ -152,10 +181,17 @@ def join_variables(variables: Mapping[str, Curves], domain: Domain) -> Curves:
     return Curves(np.hstack(parts), ids=named[0][1].ids if named else None, meta=first.meta)
 
 
-def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
+def conform(
+    data: Any,
+    domain: Domain,
+    any_grid: bool = False,
+    reading: Mapping[str, Any] = {},
+    span: Array | None = None,
+) -> Sample:
     """New data for a model: curves on its grid, or visits within its domain.
 
     With `any_grid`, curves on a grid of their own become visits instead of being refused.
+    `reading` is how the training table was read, and `span` where visits may lie.
     """
     if domain.parts and isinstance(data, Mapping):
         if data.keys() != domain.parts.keys():
@@ -164,6 +200,8 @@ def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
         purpose = "A model of several variables"
         return join_variables({n: as_curves(p, None, purpose) for n, p in parts.items()}, domain)
     names = domain.axes[0].names if domain.axes else None
+    if hasattr(data, "to_frame") and hasattr(data, "iloc") and data.ndim == 1 and not names:
+        data = data.to_frame().T
     if names and (is_frame(data) or isinstance(data, Mapping)):
         unnamed = names == tuple(f"x{at}" for at in range(len(names)))
         table = as_variables(data, None if unnamed else names)
@@ -171,29 +209,42 @@ def conform(data: Any, domain: Domain, any_grid: bool = False) -> Sample:
     elif not (isinstance(data, Curves | SparseCurves) or is_frame(data)):
         data = data if hasattr(data, "shape") else as_numbers(data, "The data")
         data = as_numbers(data, "The data")[None] if len(data.shape) == len(domain.shape) else data
-    sample = as_sample(data)
+    sample = frame_sample(data, like=reading) if is_frame(data) else as_sample(data)
+    for role in ("time", "value"):
+        own, fitted = sample.reading.get(role), reading.get(role)
+        if own and fitted and own.casefold() != fitted.casefold():
+            raise ValueError(
+                f"The model was fitted with the {role} {fitted!r}, but this table has {own!r}; "
+                "rename that column if they are the same."
+            )
     if isinstance(sample, Curves):
-        moved = _on_grid(sample, domain)
+        regridded = sample.reading and "grid" in reading and sample.values.shape[1:] == domain.shape
+        moved = (
+            sample
+            if regridded and "grid" not in sample.reading
+            else _on_grid(sample, domain, sample.is_numbered)
+        )
         if moved is not None:
             return moved
         if not (any_grid and sample.has_grid):
             raise ValueError(
-                f"The data is on another grid than the model: {sample.values.shape[1:]} points "
-                f"against {domain.shape}. Use model.at(grid) first, or pass SparseCurves."
+                f"The data is on another grid than the model: {_extent(sample.axes)} against "
+                f"{_extent(domain.axes) or domain.size}. Give the same points, with blanks where a "
+                "value is missing; in Python, model.at(grid) moves the model."
             )
         sample = SparseCurves.from_curves(sample)
-    return sample.with_visits(
-        domain.curve_axis("Scoring visits").locate(sample.times), sample.values
+    axis = domain.curve_axis("Scoring visits")
+    axis = axis if span is None or axis.period else replace(axis, points=span)
+    return sample.with_visits(axis.locate(sample.times), sample.values)
+
+
+def _extent(axes: tuple[Axis, ...]) -> str:
+    return " x ".join(
+        f"{len(axis)} points from {' to '.join(axis.show(np.array(axis.span), 7))}" for axis in axes
     )
 
 
-def _is_same(own: Axis, fitted: Axis) -> bool:
-    if np.array_equal(own.points, fitted.points):
-        return True
-    return own.is_numbering and not np.array_equal(own.points, np.sort(fitted.points))
-
-
-def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
+def _on_grid(curves: Curves, domain: Domain, by_position: bool) -> Curves | None:
     """The curves in the domain's order, padded with NaN where they lack points."""
     if not curves.has_grid or domain.parts or len(curves.axes) != len(domain.axes):
         return curves if curves.values.shape[1:] == domain.shape else None
@@ -203,12 +254,14 @@ def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
             if not set(own.names) <= set(fitted.names):
                 return None
             index = np.array([fitted.names.index(name) for name in own.names])
-        elif fitted.names or (len(own) == len(fitted) and (own.names or _is_same(own, fitted))):
+        elif fitted.names or (
+            len(own) == len(fitted) and (own.names or np.array_equal(own.points, fitted.points))
+        ):
             index = np.arange(len(own))
         else:
             index, exact = fitted.nearest(own.points)
             if not exact.all():
-                return None
+                return curves if by_position and curves.values.shape[1:] == domain.shape else None
         indices.append(index)
     if all(np.array_equal(index, np.arange(size)) for index, size in zip(indices, domain.shape)):
         return curves

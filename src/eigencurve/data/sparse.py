@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data.arrays import Subjects, as_numbers, check_meta, first_seen
+from eigencurve.data.arrays import Subjects, as_numbers, check_meta, first_seen, is_absent
 from eigencurve.data.axis import Axis, as_times
 from eigencurve.data.curves import Curves
 from eigencurve.numerics import Array
@@ -29,7 +29,11 @@ class SparseCurves(Subjects):
     def __init__(
         self, ids: Any, times: Any, values: Any, meta: Any = None, *, value_label: str | None = None
     ) -> None:
-        labels, numbers = np.asarray(ids), as_numbers(values, "values").astype(float, copy=False)
+        mixed = isinstance(ids, list | tuple) and len(set(map(type, ids))) > 1
+        labels, numbers = (
+            np.asarray(ids, object if mixed else None),
+            as_numbers(values, "values").astype(float, copy=False),
+        )
         points, unit = as_times(times, "times")
         if not labels.shape == points.shape == numbers.shape or not len(points):
             raise ValueError(
@@ -42,8 +46,8 @@ class SparseCurves(Subjects):
                 f"values has an infinite value in row {row} (subject {labels[row]}); "
                 "correct it, or mark it as NaN."
             )
-        subjects, self.ids = first_seen(labels)
-        if self.ids.dtype.kind in "fO" and any(str(name) in _NO_ID for name in self.ids):
+        subjects, self.names = first_seen(labels)
+        if self.ids.dtype.kind in "fOM" and any(map(is_absent, self.ids)):
             raise ValueError("ids has a missing entry; give each visit a subject, or remove it.")
         if np.isnan(numbers).any():
             seen = ~np.isnan(numbers)
@@ -73,7 +77,7 @@ class SparseCurves(Subjects):
 
     def labelled(self, ids: Array, axis: Axis, value_label: str) -> Self:
         named = copy.copy(self)
-        named.ids, named._axis, named.value_label = ids, axis, value_label
+        named.names, named._axis, named.value_label = ids, axis, value_label
         return named
 
     def __len__(self) -> int:
@@ -83,8 +87,8 @@ class SparseCurves(Subjects):
         return f"SparseCurves({len(self)} subjects, {len(self.times)} visits)"
 
     @property
-    def names(self) -> Array:
-        return self.ids
+    def ids(self) -> Array:
+        return self.names
 
     @property
     def counts(self) -> Array:
@@ -94,6 +98,11 @@ class SparseCurves(Subjects):
     def subjects(self) -> Array:
         """The position of each visit's subject."""
         return np.arange(len(self)).repeat(self.counts)
+
+    @property
+    def steps(self) -> Array:
+        """The times between each subject's successive visits."""
+        return np.diff(self.times)[np.diff(self.subjects) == 0]
 
     @property
     def distinct_times(self) -> Array:
@@ -118,7 +127,7 @@ class SparseCurves(Subjects):
 
     def take(self, index: Array) -> Self:
         counts, taken = self.starts[index + 1] - self.starts[index], copy.copy(self)
-        taken.ids, taken.meta, taken.starts = self.ids[index], None, np.r_[0, counts.cumsum()]
+        taken.names, taken.meta, taken.starts = self.ids[index], None, np.r_[0, counts.cumsum()]
         rows = np.arange(counts.sum()) + (self.starts[index] - taken.starts[:-1]).repeat(counts)
         taken.times, taken.values = self.times[rows], self.values[rows]
         return taken
@@ -141,12 +150,16 @@ class SparseCurves(Subjects):
 
     def resampled(self, axis: Axis) -> Curves:
         """As `to_curves`, but a densely sampled subject is interpolated, except across holes."""
-        curves = self.to_curves(axis)
+        curves, ranks = self.to_curves(axis), axis.order.argsort().astype(float)
         for position in np.flatnonzero(self.is_detailed(axis)).tolist():
             times, values = self.subject(position)
             # Random times leave steps of up to about log(n) typical ones; longer steps are holes.
-            reach = np.diff(times).mean() * np.log(len(times)) / 2
-            near = np.abs(times[Axis(times).nearest(axis.points)[0]] - axis.points) <= reach
+            own = np.interp(times, axis.points[axis.order], ranks[axis.order])
+            reach = max(np.diff(own).mean() * np.log(len(times)) / 2, 0.5)
+            near = np.abs(own[Axis(own).nearest(ranks)[0]] - ranks) <= reach
+            near &= (axis.points >= 2 * times[0] - times[3]) & (
+                axis.points <= 2 * times[-1] - times[-4]
+            )
             curves.values[position] = np.where(near, np.interp(axis.points, times, values), np.nan)
         return curves
 
@@ -157,9 +170,6 @@ class SparseCurves(Subjects):
     def is_detailed(self, axis: Axis) -> Array:
         """Whether each subject is off the axis, and sampled closely enough to interpolate."""
         return (self.counts >= max(30, len(axis) // 8)) & ~self.is_on(axis)
-
-
-_NO_ID = frozenset({"nan", "None", "<NA>"})
 
 
 def _name(series: Any, default: str) -> str:

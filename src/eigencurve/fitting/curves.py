@@ -81,16 +81,12 @@ def fit(
             "to named variables", smooth=smooth, periodic=periodic, weights=weights, **changed
         )
         return pca(sample, n_components)
-    if isinstance(sample, Curves):
-        return _fit_curves(sample, options)
-    if not np.ptp(sample.times):
-        raise ValueError("Every visit is at the same time, so there are no curves to fit.")
-    axis = None if grid is None else sample.axis(Axis.of(grid).points)
-    table = _as_table(sample, options)
-    if table is None:
-        return _fit_visits(sample, _visit_domain(sample, axis, options), options)
-    model = _fit_curves(table, options._replace(method="dense"))
-    return model if axis is None or np.array_equal(axis.points, model.grid) else model.at(axis)
+    model = (
+        _fit_curves(sample, options)
+        if isinstance(sample, Curves)
+        else _fit_long(sample, grid, options)
+    )
+    return replace(model, reading=dict(sample.reading)) if sample.reading else model
 
 
 class _Options(NamedTuple):
@@ -138,21 +134,39 @@ def _count_observed(block: Array) -> tuple[Sums, Array]:
     return [], np.sum(~np.isnan(block), axis=1, keepdims=True)
 
 
-def _as_table(visits: SparseCurves, options: _Options) -> Curves | None:
+def _fit_long(visits: SparseCurves, grid: Any, options: _Options) -> Model:
+    span, period = np.ptp(visits.times), options.periodic
+    if not span:
+        raise ValueError("Every visit is at the same time, so there are no curves to fit.")
+    if not isinstance(period, bool) and span > check_nonnegative(period, "periodic") > 0:
+        visits = visits.with_visits(visits.times % period, visits.values)
+    axis = None if grid is None else visits.axis(Axis.of(grid).points)
+    table = _as_table(visits, axis, options)
+    if table is None:
+        return _fit_visits(visits, _visit_domain(visits, axis, options), options)
+    model = _fit_curves(table, options._replace(method="dense"))
+    if (visits.is_on(table.axes[0]) | visits.is_detailed(table.axes[0])).all():
+        return model
+    return replace(model, scores=model.transform(visits))
+
+
+def _as_table(visits: SparseCurves, axis: Axis | None, options: _Options) -> Curves | None:
     """The visits as curves on a grid, if that is the better way to fit them."""
     if options.method in ("likelihood", "pace"):
         return None
     times, counts = visits.distinct_times, visits.counts
-    if options.method == "auto":
-        repeats = np.diff(visits.times)[np.diff(visits.subjects) == 0] == 0
-        if not _suits_a_grid(counts, len(times) if not repeats.any() else sys.maxsize):
-            return None
-    shared = len(times) <= 4 * counts.max() and len(times) <= len(visits.times) / 2
-    if not shared:
-        times = np.linspace(times[0], times[-1], max(int(np.median(counts)), 2))
-    if len(times) * len(visits) > _MAX_TABLE_CELLS:
+    own_grid = visits.steps.all() and (axis is None or visits.is_on(axis).all())
+    if options.method == "auto" and not _suits_a_grid(
+        counts, len(times) if own_grid else sys.maxsize
+    ):
+        return None
+    shared = len(times) <= min(4 * counts.max(), max(len(visits.times) / 2, counts.max()))
+    if axis is None:
+        even = np.linspace(0, 1, max(int(np.median(counts)), 2))
+        axis = visits.axis(times if shared else np.unique(np.quantile(visits.times, even)))
+    if len(axis) * len(visits) > _MAX_TABLE_CELLS:
         raise ValueError(f"A table of these visits would have over {_MAX_TABLE_CELLS:,} cells.")
-    return visits.to_curves(visits.axis(times)) if shared else visits.resampled(visits.axis(times))
+    return visits.resampled(axis)
 
 
 def _visit_domain(visits: SparseCurves, axis: Axis | None, options: _Options) -> Domain:
@@ -161,10 +175,6 @@ def _visit_domain(visits: SparseCurves, axis: Axis | None, options: _Options) ->
     if axis is None:
         shared = len(times) <= min(_MAX_SHARED_POINTS, len(visits.times) / 3)
         axis = visits.axis(times if shared else np.linspace(times[0], times[-1], _DEFAULT_POINTS))
-        if not isinstance(options.periodic, bool) and times[-1] - times[0] > options.periodic > 0:
-            axis = visits.axis(
-                np.linspace(0, options.periodic, _DEFAULT_POINTS - 1, endpoint=False)
-            )
     if options.periodic is not False:
         axis = axis.with_period(options.periodic)
     return Domain.of((axis,), visits.value_label, options.quadrature, options.weights)

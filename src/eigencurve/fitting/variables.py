@@ -78,9 +78,11 @@ def _deviations(curves: Curves) -> Array:
     """The standard deviation of each cell's observed values; NaN where there are none."""
     seen = len(curves) - curves.count_gaps()
     values = curves.rows.read().astype(float)
-    values -= np.fmin.reduce(values, axis=0)
+    least = np.fmin.reduce(values, axis=0)
+    values -= least
+    rounding = 4 * np.finfo(float).eps * np.abs(least)
     with np.errstate(invalid="ignore"):
         values -= np.nansum(values, axis=0) / seen
     unit = np.fmax.reduce(np.abs(values), axis=0)
     squares = np.nansum(np.square(values / np.maximum(unit, 1e-300)), axis=0)
-    return unit * np.sqrt(squares / np.maximum(seen - 1, 1))
+    return np.where(unit > rounding, unit, 0 * unit) * np.sqrt(squares / np.maximum(seen - 1, 1))

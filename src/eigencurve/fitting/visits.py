@@ -14,13 +14,17 @@ def fit_visits(
     visits: SparseCurves, domain: Domain, selection: Selection, method: str, bandwidth: Any = None
 ) -> Model:
     axis = domain.curve_axis("A fit to visits")
-    if not (np.diff(visits.times)[np.diff(visits.subjects) == 0] != 0).any():
+    if not visits.steps.any():
         raise ValueError(
             "Every subject has one visit time, so nothing shows how values vary together; "
             "some subjects need two or more."
         )
     if not np.ptp(visits.values):
         raise ValueError(NO_VARIATION)
+    if selection.rule == "cv":
+        raise ValueError(
+            "n_components='cv' does not apply to visits, whose rank is chosen by the fit."
+        )
     if axis.period is not None:
         visits = visits.with_visits(axis.locate(visits.times), visits.values)
     if method == "pace":
@@ -30,4 +34,4 @@ def fit_visits(
         return fit_pace(visits, domain, selection, bandwidth)
     from eigencurve.sparse.penalised import fit_likelihood
 
-    return fit_likelihood(visits, domain, selection, settings={"method": "likelihood"})
+    return fit_likelihood(visits, domain, selection)

@@ -48,7 +48,10 @@ _CLASSES = {
 def _encode(value: Any, arrays: dict[str, Array], path: str) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "OT":
-            plain = [item if isinstance(item, str | int) else str(item) for item in value.tolist()]
+            cells = (
+                item.item() if isinstance(item, np.generic) else item for item in value.tolist()
+            )
+            plain = [item if isinstance(item, str | int | float) else str(item) for item in cells]
             return {"labels": plain}
         arrays[path] = value
         return {"array": path}

@@ -20,8 +20,8 @@ class GapBatch(NamedTuple):
 def residual_variance(factor: Array, variance: Array) -> Array:
     """What the factor leaves at each cell, kept away from zero so that no cell is trusted fully."""
     left = np.maximum(variance - np.einsum("kj,kj->j", factor, factor), 0)
-    share = max(0.1 * left.sum() / max(variance.sum(), 1e-300), 1e-10)
-    return np.maximum(left, share * variance + 1e-12 * variance.mean() + 1e-300)
+    share = max(0.1 * left.sum() / max(variance.sum(), 1e-320), 1e-10)
+    return np.maximum(left, share * variance + 1e-12 * variance.mean() + 1e-320)
 
 
 def gap_products(missing: Array, left: Array, right: Array) -> Array:

@@ -59,7 +59,7 @@ class Model:
     notes: tuple[str, ...] = ()
     #: How many curves a stream had; their scores are not kept.
     streamed: int = 0
-    #: The options with which the command line read the data, so that it reads new data alike.
+    #: The options that read the training table, so that new tables are read alike.
     reading: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -106,6 +106,8 @@ class Model:
 
     def transform(self, data: Any) -> Array:
         """The (n, K) scores of curves, which may have gaps, or of visits."""
+        if self.method == "multivariate" and not self.domain.parts:
+            raise ValueError("Scores need all the variables: use the whole model, not one part.")
         return self.scorer.scores(self, self.conform(data))
 
     def inverse_transform(self, scores: Any) -> Array:
@@ -197,11 +199,15 @@ class Model:
 
     def conform(self, data: Any) -> Sample:
         """Data checked against the model's grid, as curves on it or as visits."""
-        return conform(data, self.domain, any_grid=isinstance(self.scorer, Conditional))
+        return self._conform(data, any_grid=isinstance(self.scorer, Conditional))
+
+    def _conform(self, data: Any, any_grid: bool) -> Sample:
+        span = self.scorer.process.points[[0, -1]] if isinstance(self.scorer, Conditional) else None
+        return conform(data, self.domain, any_grid, self.reading, span)
 
     def visits(self, data: Any) -> SparseCurves:
         """Data checked against the model's domain, as visits."""
-        sample = conform(data, self.domain, any_grid=True)
+        sample = self._conform(data, any_grid=True)
         if isinstance(sample, Curves):
             return SparseCurves.from_curves(sample.with_values(sample.values, self.domain.axes))
         return sample
@@ -238,6 +244,7 @@ class Model:
 
 def signs(basis: Array, domain: Domain) -> Array:
     """The sign rule: a component is positive where it first comes within 1% of its largest size."""
+    basis = basis * np.sqrt(domain.measures()) if domain.parts else basis
     ordered = basis.take(domain.reading_order(), axis=1)
     size = np.abs(ordered)
     first = (size >= 0.99 * size.max(axis=1, keepdims=True)).argmax(axis=1)

@@ -88,6 +88,12 @@ def _random_block(size: int, width: int) -> Array:
     return np.random.default_rng(0).standard_normal((size, width))
 
 
+def symmetric_root(matrix: Array) -> Array:
+    """The square root of a covariance matrix; negative eigenvalues count as zero."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+
+
 def orthonormalise(block: Array, against: Array | None = None) -> Array:
     """An orthonormal basis for the columns of `block`, less their part in `against`."""
     for _ in range(2):

@@ -74,13 +74,20 @@ def scores(
         ax.set_ylabel(f"{canvas.mode_title(model, second)} score")
         ax.axvline(0, color=GREY, lw=0.6)
     ax.axhline(0, color=GREY, lw=0.6)
-    style: dict[str, Any] = {"s": 24 if len(x) < 2000 else 4, "lw": 0, "rasterized": len(x) > 5000}
+    style: dict[str, Any] = {
+        "alpha": 0.75,
+        "s": 24 if len(x) < 2000 else 4,
+        "lw": 0,
+        "rasterized": len(x) > 5000,
+    }
     if color is None:
         ax.scatter(x, y, color=BLUE, **style)
         return ax
     labels, title = np.asarray(color), canvas.literal(getattr(color, "name", None) or "")
     if labels.shape != x.shape:
-        raise ValueError(f"color has shape {labels.shape} for {len(x)} curves; give one for each.")
+        raise ValueError(
+            f"color needs a value for each of the {len(x)} curves, such as meta['sex']."
+        )
     numeric = labels.dtype.kind in "fiu"
     codes, levels = first_seen(labels.astype(str))
     if numeric and len(levels) > len(PALETTE):

@@ -27,7 +27,7 @@ POINTS = np.linspace(0, 1, 513)
 WEIGHTS = quadrature.trapezoid(POINTS)
 REACH = 0.25
 _NOISE_SHAPES = 4
-_LEAST_NOISE = 1e-8
+_LEAST_NOISE = 1e-7  # about the squared error of the tables
 _BATCH = 3000
 
 

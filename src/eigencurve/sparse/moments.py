@@ -20,7 +20,12 @@ def _intercepts(normal: list[list[Array]], right: list[Array], ridge: float) -> 
     """The first coefficient of many small regressions. The ridge acts on the slopes alone."""
     scale = np.maximum(normal[0][0], 1e-300)[..., None]
     matrix = np.moveaxis(np.array(normal), (0, 1), (-2, -1)) / scale[..., None]
-    matrix += np.diag([1e-14] + [ridge] * (len(right) - 1))
+    matrix[..., 0, 0] += 1e-14
+    for slope in range(1, len(right)):
+        # Over two standard deviations from the nearby data, a line would extrapolate wildly.
+        offset = np.abs(matrix[..., 0, slope])
+        spread = np.sqrt(np.maximum(matrix[..., slope, slope] - offset**2, 0))
+        matrix[..., slope, slope] += ridge + np.maximum(offset - 2 * spread, 0) ** 2
     vector = np.moveaxis(np.array(right), 0, -1) / scale
     return np.linalg.solve(matrix, vector[..., None])[..., 0, 0]
 

@@ -51,9 +51,7 @@ def _cross_validated(visits: SparseCurves, binned: Callable[[SparseCurves], Binn
 
 
 @blas_threads(1)
-def fit_pace(
-    visits: SparseCurves, domain: Domain, selection: Selection, bandwidth: Any, **parts: Any
-) -> Model:
+def fit_pace(visits: SparseCurves, domain: Domain, selection: Selection, bandwidth: Any) -> Model:
     """Local linear mean and covariance; the noise is what the diagonal adds in the middle half."""
     first, last = visits.times.min(), visits.times.max()
     low, high = domain.axes[0].span
@@ -72,13 +70,20 @@ def fit_pace(
         visits.times, scaled.values - np.interp(visits.times, points, mean)
     )
     width = width or _cross_validated(residuals, Lattice(visits.times, 51).pairs)
-    pairs, middle = lattice.pairs(residuals), first + (last - first) * np.linspace(0.25, 0.75, 25)
+    pairs, middle = lattice.pairs(residuals), first + (last - first) * np.linspace(0.26, 0.74, 25)
+    visited = (
+        np.abs(middle[:, None] - lattice.points[singles(visits).counts > 0]).min(axis=1) < width / 3
+    )
+    middle = (
+        middle[visited]
+        if visited.any()
+        else np.quantile(visits.times, [0.25, 0.5, 0.75], method="nearest")
+    )
     squares = lattice.singles(visits.times, residuals.values**2)
     excess = squares.smooth(middle, width) - pairs.ridge_line(middle, width)
-    noise = max(
-        np.average(excess, weights=quadrature.trapezoid(middle)),
-        1e-4 * np.mean(residuals.values**2),
-    )
+    weights = np.r_[0.5, np.ones(len(excess))[2:], 0.5][: len(excess)]
+    # A difference of two smooths cannot resolve less, and near zero the scores would explode.
+    noise = max(np.average(excess, weights=weights), 0.01 * np.mean(residuals.values**2))
 
     root = np.sqrt(quadrature.trapezoid(points))
     values, vectors = np.linalg.eigh(root[:, None] * pairs.smooth(points, width) * root)
@@ -89,5 +94,7 @@ def fit_pace(
     flat = np.ones(len(points))
     process = Process(points, level + unit * mean, factor, 0 * flat, unit**2 * noise * flat)
     rank = Selection.of(_SHARE).count(values[positive], values[positive].sum())
-    parts["settings"] = {"method": "pace", "bandwidth": [float(mean_width), float(width)]}
-    return model_of(Conditional(process), visits, domain, selection, rank, method="pace", **parts)
+    settings = {"method": "pace", "bandwidth": [float(mean_width), float(width)]}
+    return model_of(
+        Conditional(process), visits, domain, selection, rank, method="pace", settings=settings
+    )

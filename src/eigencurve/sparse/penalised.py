@@ -15,9 +15,7 @@ from eigencurve.sparse.result import model_of
 from eigencurve.sparse.search import best_fit
 
 
-def fit_likelihood(
-    visits: SparseCurves, domain: Domain, selection: Selection, **parts: Any
-) -> Model:
+def fit_likelihood(visits: SparseCurves, domain: Domain, selection: Selection) -> Model:
     import scipy.linalg  # noqa: F401  (loaded first, so that its threads are limited too)
 
     axis = domain.axes[0]
@@ -27,7 +25,14 @@ def fit_likelihood(
         ((visits.times - low) / length).clip(0, 1),
         visits.values - visits.values.mean(),
     )
-    peak, counted = np.abs(centred).max(), selection.rule is None and selection.goal.share > 1
+    # A line costs the mean no penalty, and taking it out keeps a steep trend from hiding the noise.
+    offsets = positions - positions.mean()
+    slope = 0.0 if axis.period else (offsets @ centred) / (offsets @ offsets)
+    centred = centred - slope * offsets
+    peak, counted = (
+        max(np.abs(centred).max(), 1e-12 * np.ptp(visits.values)),
+        selection.rule is None and selection.goal.share > 1,
+    )
     cells = (positions * 20).astype(int)
     trend = np.bincount(cells, centred) / np.maximum(np.bincount(cells), 1)
     unit = peak * max(float(np.std((centred - trend[cells]) / peak)), 1e-3)
@@ -40,12 +45,16 @@ def fit_likelihood(
         )
         process = Process(
             low + length * POINTS,
-            visits.values.mean() + unit * found.mean,
+            visits.values.mean() + slope * (POINTS - positions.mean()) + unit * found.mean,
             spread * found.factor,
             spread * found.rough,
             unit**2 * found.noise,
             REACH * length,
         )
         scorer = Conditional(process, posterior_draws(fit, len(visits), unit))
-        parts.update(method="likelihood", converged=fit.converged)
+        parts: dict[str, Any] = {
+            "method": "likelihood",
+            "settings": {"method": "likelihood"},
+            "converged": fit.converged,
+        }
         return model_of(scorer, visits, domain, selection, fit.parameters.rank, **parts)

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigencurve.model.process import Draws
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import symmetric_root
 from eigencurve.sparse.newton import Fit
 
 _DRAWS = 48
@@ -12,9 +13,9 @@ _SPARE_COLUMNS = 2
 
 def _normal(covariance: Array, generator: np.random.Generator, *shape: int) -> Array:
     """Pairs of opposite draws, so that their mean is exactly zero."""
-    values, vectors = np.linalg.eigh(covariance)
-    root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
-    half = generator.standard_normal((_DRAWS // 2, *shape, len(values))) @ root
+    half = generator.standard_normal((_DRAWS // 2, *shape, len(covariance))) @ symmetric_root(
+        covariance
+    )
     return np.concatenate([half, -half])
 
 

@@ -33,6 +33,17 @@ def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
     (low, high), axis, notes = (visits.times.min(), visits.times.max()), domain.axes[0], []
     if axis.period is None and max(low - axis.span[0], axis.span[1] - high) > 0.05 * (high - low):
         notes.append(f"Visits span {low:g} to {high:g}; beyond that, results are extrapolated.")
+    errors = visits.values - np.median(visits.values)
+    worst, usual = int(np.abs(errors).argmax()), np.quantile(np.abs(errors), 0.95)
+    if abs(errors[worst]) > 20 * usual > 0:
+        notes.append(
+            f"Subject {visits.ids[visits.subjects[worst]]} has the value {visits.values[worst]:g}, "
+            "so far from the others that it dominates the fit. Check it."
+        )
+    times = visits.distinct_times
+    if len(times) > 20 and np.diff(times).max() > 0.5 * (high - low):
+        before, after = axis.show(times[np.diff(times).argmax() :][:2], 7)
+        notes.append(f"There is no visit between {before} and {after}. Check for a stray time.")
     some = visits.take(np.arange(0, len(visits), -(-len(visits) // 20_000)))
     lattice = Lattice(some.times, 10)
     seen = lattice.singles(some.times, some.values).counts > 0
@@ -65,7 +76,7 @@ def model_of(
     )
     real = singular > 1e-7 * singular[0]
     eigenvalues, total = singular[real] ** 2, float(target.variance @ domain.weights)
-    if selection.rule in ("default", "cv"):
+    if selection.rule == "default":
         selection = Selection.of(max(rank, Selection.of(None).count(eigenvalues, total)))
     # Noise is averaged over the visits, since elsewhere nothing is known about it.
     noise = float(np.interp(visits.times, process.points, process.noise).mean())

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigencurve.data import SparseCurves
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import symmetric_root
 from eigencurve.sparse.likelihood import POINTS, WEIGHTS, Design, Likelihood, Parameters
 from eigencurve.sparse.moments import Lattice
 from eigencurve.sparse.newton import Fit, Penalties, maximise
@@ -172,6 +173,7 @@ def _unshrunk(fit: Fit, subjects: int) -> Fit:
     This is one EM step for the covariance of z, so it acts in full where scores are well known.
     """
     factor, at = fit.parameters.factor, fit.evaluation
-    values, vectors = np.linalg.eigh(factor.T @ (at.observed - at.expected) @ factor / subjects)
-    stretch = vectors * np.sqrt(np.maximum(1 + values, 0)) @ vectors.T
+    stretch = symmetric_root(
+        np.eye(len(factor.T)) + factor.T @ (at.observed - at.expected) @ factor / subjects
+    )
     return replace(fit, parameters=replace(fit.parameters, factor=factor @ stretch))

@@ -32,7 +32,7 @@ def figures(eigenvalues: Array, total: Array | float, scores: Array, counts: Arr
     """`scores` is (..., K, n), and each subject counts as often as `counts`, (..., n), says."""
     shares, size = eigenvalues / np.asarray(total)[..., None], counts.shape[-1]
     weights, squares = counts[..., None] / size, np.square(scores)
-    squares /= np.maximum(squares @ weights, 1e-300)
+    squares /= np.maximum(squares @ weights, 1e-320)
 
     def error(influence: Array) -> Array:
         variance = np.square(influence) @ weights - np.square(influence @ weights)

@@ -77,6 +77,7 @@ class Times(NamedTuple):
     points: Array
     unit: Unit
     wall: Array
+    dayfirst: bool | None = None
 
 
 def looks_like_time(cell: str) -> bool:
@@ -93,9 +94,10 @@ def parse_times(labels: list[str], dayfirst: bool | None) -> Times:
     # 24:00 is the midnight that ends a day.
     late = local.str.contains(r"[ T]24:00").to_numpy(bool)
     local = local.str.replace(r"([ T])24:00", r"\g<1>00:00", regex=True) if late.any() else local
-    wall = _days(_dates(local, dayfirst)) + late
+    stamps, dayfirst = _dates(local, dayfirst)
+    wall = _days(stamps) + late
     if local is text or late.any():
-        return Times(wall, "date", wall)
+        return Times(wall, "date", wall, dayfirst)
     return Times(
         _days(
             pd.to_datetime(
@@ -125,12 +127,13 @@ def _days(stamps: Any) -> Array:
     return days
 
 
-def _dates(text: Any, dayfirst: bool | None) -> Any:
-    if re.match(r"\d{4}-", text[0]):
-        return pd.to_datetime(text, format="ISO8601", errors="coerce")
+def _dates(text: Any, dayfirst: bool | None) -> tuple[Any, bool | None]:
+    """The timestamps, and whether days came first if that mattered."""
+    if re.match(r"\d{4}-|\d{8}$", text[0]):
+        return pd.to_datetime(text, format="ISO8601", errors="coerce"), None
     parts = text.str.extract(r"^(\d\d?)([-/.])(\d\d?)\2(\d{2,4})(.*)$")
     if parts[0].isna().all():
-        return pd.to_datetime(text, format="mixed", errors="coerce")
+        return pd.to_datetime(text, format="mixed", errors="coerce"), None
     first, second = parts[0].astype(float), parts[2].astype(float)
     if dayfirst is None:
         dayfirst = bool(first.max() > 12 or (second.max() <= 12 and parts[1][0] == "."))
@@ -141,8 +144,5 @@ def _dates(text: Any, dayfirst: bool | None) -> Any:
             )
     month, day = (parts[2], parts[0]) if dayfirst else (parts[0], parts[2])
     valid = month.astype(float) <= 12
-    return pd.to_datetime(
-        (month + "/" + day + "/" + parts[3] + parts[4]).where(valid),
-        format="mixed",
-        errors="coerce",
-    )
+    month_first = (month + "/" + day + "/" + parts[3] + parts[4]).where(valid)
+    return pd.to_datetime(month_first, format="mixed", errors="coerce"), dayfirst

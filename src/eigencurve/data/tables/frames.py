@@ -26,5 +26,6 @@ def from_frame(frame: Any, hints: Hints) -> Table:
         pa.array(column.astype("string") if column.dtype.kind == "O" else column)
         for column in columns
     ]
+    arrays = [array.cast(pa.int8()) if array.type == pa.bool_() else array for array in arrays]
     data = pa.table(arrays, names=[str(at) for at in range(len(arrays))])
     return Table(data, names, hints, has_header, hints.decimal or ".")

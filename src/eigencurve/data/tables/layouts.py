@@ -1,5 +1,7 @@
 """Which layout a table has. Where two readings are both likely, the user is asked."""
 
+import itertools
+
 import numpy as np
 
 from eigencurve.data.arrays import check_choice, refuse_options
@@ -36,22 +38,26 @@ def interpret(table: Table) -> Curves | SparseCurves:
     build, description = _LAYOUTS[layout]
     sample = build(table, columns)
     sample.origin = ", ".join(filter(None, [description, sample.origin, total]))
+    sample.reading = {"layout": layout, **sample.reading}
     return sample
 
 
+def is_long(table: Table) -> bool:
+    """Whether a table has named ids that repeat, and no run of columns that could be a curve."""
+    runs, named = names.find_runs(table), any(map(names.is_id, table.columns))
+    return named and not (runs and len(runs[0].columns) >= 3) and _is_long(table, table.columns)
+
+
 def _without_total(table: Table) -> tuple[Table, str]:
-    """A last row that sums up the others is no curve."""
-    first = table.columns[0]
-    last = (
-        ""
-        if first.is_typed_number or table.stream
-        else str(table.data.column(0)[-1].as_py()).strip()
-    )
-    if last.lower().rstrip(":") not in ("total", "totals", "grand total", "sum", "mean", "average"):
+    """Last rows that sum up the others are no curves."""
+    first, count = table.columns[0], len(table)
+    if first.is_typed_number or table.stream:
         return table, ""
-    if np.count_nonzero(first.labels() == last) > 1 or len(table) < 3:
+    cells = [str(cell) for cell in table.data.column(0).slice(max(count - 8, 2)).to_pylist()]
+    last = list(itertools.takewhile(names.names_summary, reversed(cells)))
+    if not last or np.count_nonzero(first.labels() == last[0].strip()) > 1:
         return table, ""
-    return table.head(len(table) - 1), f"the last row ({last}) left out"
+    return table.head(count - len(last)), f"{', '.join(map(repr, reversed(last)))} left out"
 
 
 def _is_row_number(column: Column) -> bool:
@@ -101,8 +107,16 @@ def _guess(table: Table, columns: list[Column]) -> str:
     in_runs = sum(len(each.columns) for each in runs)
     if run and not (run.is_bare or run.is_timed or 2 * in_runs >= len(numeric)):
         run = None
+    if run and not (run.is_bare or run.is_timed) and len(run.columns) < 12 and len(runs) == 1:
+        run = (
+            run
+            if np.ptp(np.diff(run.axis().points)) < 1e-9 or len(run.columns) >= len(numeric)
+            else None
+        )
     if hints.value and any(column.name.casefold() == hints.value.casefold() for column in columns):
         return "long"
+    if len(columns) == 3 and first.kind == columns[1].kind == "time":
+        return "series"
     could_lead = not (hints.id or names.names_id(first.name) or (run and first in run.columns))
     could_lead = could_lead and len(numeric) == len(columns) - 1
     if could_lead and (layout := _led_by_time(table, first, run, len(numeric))):
@@ -131,6 +145,8 @@ def _led_by_time(table: Table, first: Column, run: names.Run | None, others: int
                 "variable; set layout to 'columns', 'rows' or 'variables'."
             )
         return None
+    if run and run.is_timed and first.name.lower().startswith("age"):
+        raise _ambiguous(first)
     if others == 1:
         return "series" if len(table) > 2000 or first.kind == "time" else "columns"
     if timed and (surely_axis or first.name.lower() in ("t", "x") or not (run and run.is_bare)):

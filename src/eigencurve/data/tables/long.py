@@ -1,6 +1,6 @@
 """Tables with a row for each observation: cohorts, and series that are cut into periods."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -48,10 +48,12 @@ def id_columns(table: Table, columns: list[Column]) -> list[Column]:
         return list(map(table.column, table.hints.id))
     taken = [table.column(name) for name in (table.hints.time, table.hints.value) if name]
     free = [column for column in columns if column not in taken and column.kind != "time"]
-    named = [column for column in free if names.names_id(column.name)]
+    named = [column for column in free if names.is_id(column)]
     others = [
         c for c in free if not names.names_time(c.name) and (c.kind == "text" or c is columns[0])
     ]
+    if named and table.hints.layout == "long":
+        return [max(named, key=lambda column: len(column.coded_labels[1]))]
     repeated = [
         c
         for c in named or others[:1]
@@ -69,34 +71,70 @@ def _one(role: str, candidates: list[Column], columns: list[Column]) -> Column:
     return candidates[0]
 
 
-def _roles(
-    table: Table, columns: list[Column], subjects: Subjects
-) -> tuple[Column, list[Column], list[Column]]:
-    """The time, the columns that could be the value, and the covariates."""
+class _Roles(NamedTuple):
+    time: Column
+    times: Times
+    #: The columns that could be the value.
+    values: list[Column]
+    covariates: list[Column]
+
+
+def _roles(table: Table, columns: list[Column], subjects: Subjects) -> _Roles:
     hints, rest = table.hints, [column for column in columns if column not in subjects.columns]
     single = len(subjects.first) == len(table)
     varying = [column for column in rest if single or subjects.differ_within(column)]
     usable = [column for column in varying if column.kind != "text"]
     value = None if hints.value is None else table.column(hints.value)
-    if hints.time is None:
-        timed = [
-            c for c in usable if c is not value and (c.kind == "time" or names.names_time(c.name))
-        ]
-        timed = [c for c in timed if not names.names_bookkeeping(c.name)] or timed
-        time = _one(
-            "time",
-            timed or (usable[:1] if len(usable) == 2 and value is not usable[0] else []),
-            usable or columns,
-        )
+    timed = [c for c in usable if c is not value and (c.kind == "time" or names.names_time(c.name))]
+    timed = [column for column in timed if not names.names_bookkeeping(column.name)] or timed
+    stamped = [column for column in rest if column.kind == "time"]
+    if (
+        hints.time is None
+        and len(stamped) == 2
+        and [c.times().unit for c in stamped] == ["date", "clock"]
+    ):
+        time, date = stamped[1], stamped[0].times()
+        points = date.points + time.times().points / 24
+        times = date._replace(points=points, wall=points)
     else:
-        time = table.column(hints.time)
+        if (
+            hints.time is None
+            and not timed
+            and (worded := [c for c in varying if names.names_time(c.name)])
+        ):
+            raise ValueError(
+                f"The column {worded[0].name!r} holds labels, not times; give numbers or dates."
+            )
+        unnamed = usable[:1] if len(usable) == 2 and value is not usable[0] else []
+        time = (
+            table.column(hints.time)
+            if hints.time
+            else _one("time", timed or unnamed, usable or columns)
+        )
+        times = time.times()
+    if not hints.id:
+        _refuse_pooling(subjects, times, [column for column in varying if column.kind == "text"])
     values = [
         c
         for c in usable
         if c is not time and c.kind == "number" and not names.names_bookkeeping(c.name)
     ]
     values = [value] if value else [c for c in values if c.name.lower() in ("value", "y")] or values
-    return time, values, [c for c in rest if c not in (*varying, time, *values)]
+    return _Roles(time, times, values, [c for c in rest if c not in (*varying, time, *values)])
+
+
+def _refuse_pooling(subjects: Subjects, times: Times, labels: list[Column]) -> None:
+    """Rows with one id and time that a label tells apart may be different things, not repeats."""
+    for column in labels:
+        keys = pd.DataFrame(
+            {"id": subjects.codes, "time": times.points, "label": column.coded_labels[0]}
+        )
+        if keys.duplicated(["id", "time"]).mean() > 0.25 and keys.duplicated().mean() < 0.02:
+            raise ValueError(
+                f"Rows with the same id and time differ in {column.name!r}. Keep one kind of "
+                f"row; or set id to both that and {listed(subjects.columns)}; or to the latter "
+                "alone, to pool them."
+            )
 
 
 def gather(
@@ -128,14 +166,20 @@ def by_observations(table: Table, columns: list[Column]) -> Curves | SparseCurve
     if not (named := id_columns(table, columns)):
         raise ValueError(f"Which column is the id? Set id to one of {listed(columns)}.")
     subjects = Subjects(table, named)
-    time, values, constant = _roles(table, columns, subjects)
-    value, times = _one("value", values, columns), time.times()
+    time, times, values, constant = _roles(table, columns, subjects)
+    value = _one("value", values, columns)
     meta = covariates(constant + named * (len(named) > 1), subjects.first)
     axis, ids = Axis(times.points, time.name, times.unit), joined_labels(named, subjects.first)
     sample = gather(subjects.codes, ids, axis, value.numbers(), meta, value.name)
     sample.origin = (
         f"id from {' and '.join(repr(c.name) for c in named)}, value from {value.name!r}"
     )
+    sample.reading = {
+        "id": [column.name for column in named],
+        "time": time.name,
+        "value": value.name,
+        "dayfirst": times.dayfirst,
+    }
     return sample
 
 
@@ -173,10 +217,10 @@ def by_periods(table: Table, columns: list[Column]) -> Curves | SparseCurves:
             "This is one long series; set cut to 'day', 'week' or 'year' to make curves."
         )
     subjects = Subjects(table, id_columns(table, columns))
-    time, values, constant = _roles(table, columns, subjects)
+    _, times, values, constant = _roles(table, columns, subjects)
     if subjects.columns or len(values) < 2:
         values = [_one("value", values, columns)]
-    periods, axis = _periods(time.times(), table.hints.cut)
+    periods, axis = _periods(times, table.hints.cut)
     curves = pd.factorize(subjects.codes * np.int64(len(table)) + pd.factorize(periods)[0])[0]
     first = np.unique(curves, return_index=True)[1]
     places, points = pd.factorize(axis.points, sort=True)
@@ -204,7 +248,7 @@ def by_periods(table: Table, columns: list[Column]) -> Curves | SparseCurves:
         meta = pd.concat([meta.assign(series=column.name) for column in values], ignore_index=True)
     label = values[0].name if len(values) == 1 else "value"
     owners, places = np.divmod(where, len(points))
-    return _periodic_sample(
+    sample = _periodic_sample(
         readings,
         owners,
         places,
@@ -213,6 +257,8 @@ def by_periods(table: Table, columns: list[Column]) -> Curves | SparseCurves:
         meta,
         label,
     )
+    sample.reading = {"cut": str(table.hints.cut), "dayfirst": times.dayfirst}
+    return sample
 
 
 def _periodic_sample(

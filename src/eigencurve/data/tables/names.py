@@ -25,6 +25,18 @@ _BOOKKEEPING = r"fold|split|rows?|rownames|index|flag|visit|rep(licate)?|occasio
 _NUMBERED = re.compile(
     r"(\D*?)((?:(?<![^\s_=])-)?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(\D*|\s*cm-1)", re.IGNORECASE
 )
+_SECONDS = {
+    name: seconds
+    for names, seconds in [
+        ("s sec", 1),
+        ("min mins", 60),
+        ("h hr hrs", 3600),
+        ("d day days", 86400),
+        ("w wk wks week weeks", 604800),
+    ]
+    for name in names.split()
+}
+_SUMMARIES = r"(grand )?totals?|sum|mean|average|avg|median|sd|std|std ?dev|sem|se|min|max"
 _MONTHS = {
     name.lower(): at
     for names in (calendar.month_abbr, calendar.month_name)
@@ -41,6 +53,18 @@ def _mentions(name: str, pattern: str) -> bool:
 
 def names_id(name: str) -> bool:
     return _mentions(name, _ID) and not _mentions(name, "time|date|age|weight|height|count")
+
+
+def is_id(column: Column) -> bool:
+    """Named as an id. Among numbers, sample_size is a variable and sample_no an id."""
+    if column.kind != "number":
+        return names_id(column.name)
+    words = re.sub(r"(?i)(?<![a-z])(no|nr|num|number|code)\b|\W|[_\d]", "", column.name).lower()
+    return _mentions(column.name, "id") or bool(re.fullmatch(_ID, words))
+
+
+def names_summary(name: str) -> bool:
+    return bool(re.fullmatch(_SUMMARIES, name.strip().lower().rstrip(":")))
 
 
 def names_axis(name: str) -> bool:
@@ -87,15 +111,23 @@ class Run(NamedTuple):
     def axis(self) -> Axis:
         names = [column.name for column in self.columns]
         if self.kind == "month":
-            return Axis.of([_MONTHS[name.lower()] for name in names], "month")
+            months = np.array([_MONTHS[name.lower()] for name in names])
+            wraps = np.diff(months) < 0  # a season that runs on past New Year
+            return Axis.of(months + 12 * np.r_[0, wraps.cumsum()] * (wraps.sum() == 1), "month")
         if self.kind == "time":
-            points, unit, _ = cells.parse_times(names, self.columns[0].table.hints.dayfirst)
+            points, unit, *_ = cells.parse_times(names, self.columns[0].table.hints.dayfirst)
             if unit == "clock":  # a day that runs on past midnight
                 points = points + 24 * np.r_[0, np.cumsum(np.diff(points) < -12)]
             return Axis(Axis.of(points).points, "time", unit)
-        numbers = [
-            float(parts[2].replace(",", ".")) for parts in map(_NUMBERED.fullmatch, names) if parts
-        ]
+        parsed = [parts for parts in map(_NUMBERED.fullmatch, names) if parts]
+        numbers = np.array([float(parts[2].replace(",", ".")) for parts in parsed])
+        # In day-7, day0 and in R's X.7, X0, the mark that only some names have is a minus.
+        marked = np.array([parts[1].endswith(("-", ".")) for parts in parsed])
+        numbers = numbers if marked.all() else np.where(marked, -numbers, numbers)
+        if len({_SECONDS.get(parts[3].strip(" _()[]").lower()) for parts in parsed}) > 1:
+            seconds = np.array([_SECONDS[parts[3].strip(" _()[]").lower()] for parts in parsed])
+            numbers = numbers * seconds / seconds[0]
+        numbers = np.r_[[0] * (len(names) - len(parsed)), numbers]  # a baseline
         label = self.suffix or ("" if self.is_bare or self.value_label != "value" else self.prefix)
         return Axis.of(numbers, label or None)
 
@@ -113,7 +145,11 @@ def find_runs(table: Table) -> list[Run]:
             key = parts[1].strip(" _.-=("), parts[3].strip(" _()[]"), "number"
         else:
             continue
-        folded = tuple(map(str.casefold, key))
+        folded = (
+            key[0].casefold(),
+            "duration" if key[1].lower() in _SECONDS else key[1].casefold(),
+            key[2],
+        )
         groups[folded].append(column)
         spelling.setdefault(folded, key)
     runs = [Run(columns, *spelling[key]) for key, columns in groups.items() if len(columns) > 1]
@@ -149,4 +185,12 @@ def choose_run(runs: list[Run], value: str | None) -> Run:
                 f"The column {column.name!r} lies among the points {first.name!r} to "
                 f"{last.name!r}, but its name is not like theirs; correct it, or move it aside."
             )
+    before = first.table.columns[first.position - 1]
+    if (
+        first.position
+        and before.name.lower() == "baseline"
+        and run.kind == "number"
+        and run.axis().points.min() > 0
+    ):
+        return run._replace(columns=[before, *run.columns])
     return run

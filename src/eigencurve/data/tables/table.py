@@ -1,5 +1,6 @@
 """Named columns that can be read as labels, numbers or times, and say where they cannot."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -149,6 +150,13 @@ class Column:
     @cached_property
     def kind(self) -> str:
         """One of "number", "time" and "text". A few stray words do not make a column text."""
+        compact = r"(18|19|20|21)\d\d(0[1-9]|1[0-2])[0-3]\d"
+        if (
+            re.search("date|day|time", self.name.lower())
+            and self._examples
+            and all(re.fullmatch(compact, cell) for cell in self._examples)
+        ):
+            return "time"
         if self.is_typed_number or pa.types.is_decimal(self._type):
             return "number"
         if pa.types.is_temporal(self._type):
@@ -205,10 +213,10 @@ class Column:
             times = Times(points, unit, wall)
         else:
             codes, text = self.coded_labels
-            points, unit, wall = cells.parse_times(
+            points, unit, wall, dayfirst = cells.parse_times(
                 [self._examples[0], *text.tolist()], self.table.hints.dayfirst
             )
-            times = Times(points[1:][codes], unit, wall[1:][codes])
+            times = Times(points[1:][codes], unit, wall[1:][codes], dayfirst)
         if not np.isfinite(times.points).all():
             self._refuse(~np.isfinite(times.points), "time")
         return times

@@ -9,7 +9,7 @@ from eigencurve.data.arrays import refuse_options
 from eigencurve.data.axis import Axis
 from eigencurve.data.curves import Curves
 from eigencurve.data.tables import names
-from eigencurve.data.tables.table import Column, Table
+from eigencurve.data.tables.table import Column, Table, listed
 from eigencurve.numerics import Array
 
 
@@ -36,7 +36,7 @@ def _row_ids(table: Table, others: list[Column]) -> list[Column]:
     """The columns that name each row. A repeated id is completed by its visit or its day."""
     if table.hints.id:
         return list(map(table.column, table.hints.id))
-    named = [column for column in others if names.names_id(column.name)]
+    named = [column for column in others if names.is_id(column)]
     leading = [
         c for c in others[:2] if c.kind != "number" or not c.name or names.names_time(c.name)
     ]
@@ -67,15 +67,14 @@ def _curves(
         covariates([column for column in others if [column] != ids]),
         value_label=label,
     )
-    curves.origin = f"id from {' and '.join(repr(column.name) for column in ids)}" if ids else ""
+    sources = [repr(column.name) if column.name else "the row names" for column in ids]
+    curves.origin = f"id from {' and '.join(sources)}" if ids else ""
     return curves
 
 
 def _measured(table: Table, columns: list[Column]) -> list[Column]:
     ids = list(map(table.column, table.hints.id))
-    found = [
-        c for c in columns if c.kind == "number" and c not in ids and not names.names_id(c.name)
-    ]
+    found = [c for c in columns if c.kind == "number" and c not in ids and not names.is_id(c)]
     if len(found) < 2:
         raise ValueError("The table has fewer than two columns of numbers, so it holds no curves.")
     return found
@@ -106,13 +105,16 @@ def by_columns(table: Table, columns: list[Column]) -> Curves:
     )
     first = columns[0] if names.names_time(columns[0].name) else next(timed, columns[0])
     time = first if hints.time is None else table.column(hints.time)
-    points, unit, _ = time.times()
+    points, unit, *_ = time.times()
     if len(np.unique(points)) < len(points):
         raise ValueError(
             f"The time in column {time.name!r} repeats. For a long table set id; for a series with "
             "clock changes set cut."
         )
-    curves = [column for column in columns if column is not time]
+    summaries = [c for c in columns if c is not time and names.names_summary(c.name)]
+    curves = [column for column in columns if column is not time and column not in summaries]
     axis = Axis(points, time.name if table.has_header and time.name else "t", unit)
     ids = [column.name for column in curves] if table.has_header else None
-    return Curves(np.ascontiguousarray(table.matrix(curves).T), axis, ids)
+    sample = Curves(np.ascontiguousarray(table.matrix(curves).T), axis, ids)
+    sample.origin = f"{listed(summaries)} left out" if summaries else ""
+    return sample
