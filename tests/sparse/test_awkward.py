@@ -58,7 +58,8 @@ def test_curves_without_noise():
     visits = ec.simulation.sparsify(CURVES, T, (5, 9))
     model = ec.fit(visits, T)
     assert_allclose(model.eigenvalues[:3], ec.fit(CURVES, T, 3).eigenvalues, rtol=0.02)
-    assert np.std(model.reconstruct(visits) - CURVES) < 0.02
+    spans = visits.times[visits.starts[1:] - 1] - visits.times[visits.starts[:-1]]
+    assert np.std((model.reconstruct(visits) - CURVES)[spans > 0.4]) < 0.005
 
 
 def test_cycles_seen_over_many_periods():

@@ -27,7 +27,7 @@ POINTS = np.linspace(0, 1, 513)
 WEIGHTS = quadrature.trapezoid(POINTS)
 REACH = 0.25
 _NOISE_SHAPES = 4
-_LEAST_NOISE = 1e-7  # about the squared error of the tables
+_LEAST_NOISE = 1e-5  # below this, the fit would chase the error of its own splines
 _BATCH = 3000
 
 
@@ -149,23 +149,22 @@ class Likelihood:
         splines = (
             [design.splines] if design.spread is None else [design.splines, design.factor_splines]
         )
+        free = 1 - _LEAST_NOISE * design.scale**2 / process.noise
         tables = (
             np.column_stack([*splines, process.mean]),
             np.column_stack([process.factor, process.rough]),
-            np.column_stack([process.noise, design.noise_shapes]),
+            np.column_stack([process.noise, free[:, None] * design.noise_shapes]),
         )
         task = partial(_batch_sums, tables, parameters)
         sums = add_sums(parallel_map(task, self._batches))
-        log_determinant, cross, observed, noise_gradient, information = sums
+        log_determinant, cross, observed, noise_gradient, all_noise, information = sums
         factor, squares = parameters.factor, cross[-1, -1]
         expected = cross[-1 - size : -1, -1 - size : -1]
         pull = (observed - expected) @ factor
         gradient = [pull.T.ravel(), noise_gradient]
         if parameters.rough is not None:
             # Scaling all three parts alike has a known derivative; the rough part's is the rest.
-            gradient.append(
-                [(squares - self.visits - np.vdot(factor, pull)) / 2 - noise_gradient[0]]
-            )
+            gradient.append([(squares - self.visits - np.vdot(factor, pull)) / 2 - all_noise])
         return Evaluation(
             float(log_determinant + squares) / 2,
             cross[:size, -1],
@@ -189,7 +188,7 @@ def _batch_sums(tables: tuple[Array, ...], parameters: Parameters, batch: _Batch
     innovations = white[:, -1].copy()
     pulls = np.ascontiguousarray(kalman.subject_sums(batch.starts, innovations, white)[:, own])
     solved, diagonal = factorised.solve(innovations)
-    count = len(parameters.vector)
+    pressure, count = noise * (solved**2 - diagonal) / 2, len(parameters.vector)
     information = np.zeros((count, count))
     if batch.informs:
         scores, splines = pulls @ parameters.factor, np.ascontiguousarray(white[:, own])
@@ -211,6 +210,7 @@ def _batch_sums(tables: tuple[Array, ...], parameters: Parameters, batch: _Batch
         np.array(np.log(factorised.variances).sum()),
         white.T @ white,
         pulls.T @ pulls,
-        (noise * (solved**2 - diagonal)) @ shapes / 2,
+        pressure @ shapes,
+        np.array(pressure.sum()),
         information,
     ]
