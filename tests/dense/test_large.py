@@ -60,7 +60,7 @@ def test_memory_maps_and_zarr(tmp_path, shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_cluster(client, shape):
     values = walks(shape)
-    with dask.config.set(scheduler=client):
+    with client.as_current():
         check(
             ec.fit(
                 dask.array.from_array(values, (shape[0] // 12, shape[1] // 2, -1)[: len(shape)]),
@@ -80,10 +80,10 @@ def test_a_worker_that_dies_mid_fit_changes_nothing(client, tmp_path):
         return block
 
     array = dask.array.from_array(values, (250, -1)).map_blocks(die_once, dtype=float)
-    with dask.config.set(scheduler=client):
+    with client.as_current():
         check(ec.fit(array, n_components=6), values)
     assert marker.exists()
-    client.wait_for_workers(2, timeout=60)  # closing a cluster during a restart can hang
+    client.wait_for_workers(2, timeout=60)
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.zarr"])
