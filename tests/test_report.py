@@ -22,8 +22,8 @@ def browser():
 def show(browser, tmp_path):
     """Open a report. Any script error, dialog or request for another file fails the test."""
     page, problems, path = browser.new_page(), [], tmp_path / "report.html"
-    page.on("pageerror", problems.append)
-    page.on("dialog", problems.append)
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: problems.append(dialog))
     page.on(
         "request", lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url)
     )
