@@ -17,7 +17,7 @@ def measure(*arguments, cwd):
         with contextlib.suppress(OSError, IndexError):
             status = Path(f"/proc/{process.pid}/status").read_text()
             peak = max(peak, 1024 * int(status.split("RssAnon:")[1].split()[0]))
-        time.sleep(0.005)
+        time.sleep(0.01)
     if process.returncode:
         raise RuntimeError(process.stderr.read().decode())
     return time.perf_counter() - start, peak

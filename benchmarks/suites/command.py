@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from processes import best_of
+from processes import best_of, measure
 from timing import duration, header, row
 
 import eigencurve as ec
@@ -61,8 +61,9 @@ def main():
         for make in (wide, long):
             name, columns, reshape, size = make()
             pyarrow.csv.write_csv(pa.table(columns), path)
-            ours, peak = best_of(3, *fit, "-k", "5", cwd=folder)
-            theirs = best_of(3, "-c", SCRIPT.format(reshape), cwd=folder)[0]
+            programs = (*fit, "-k", "5"), ("-c", SCRIPT.format(reshape))
+            runs = [[measure(*program, cwd=folder) for program in programs] for _ in range(5)]
+            (ours, peak), (theirs, _) = map(min, zip(*runs))
             row(
                 name,
                 duration(ours),

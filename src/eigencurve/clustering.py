@@ -14,8 +14,6 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.threads import blas_threads
 
-_STARTS = 5
-
 
 class Clusters(TypedDict):
     cluster: Array
@@ -57,7 +55,7 @@ def _lloyd(points: Array, k: int, init: Any, **options: Any) -> tuple[Array, int
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    starts = _STARTS if isinstance(init, str) else 1
+    starts = int(np.clip(20_000 // len(points), 5, 20)) if isinstance(init, str) else 1
     with warnings.catch_warnings(), config_context(assume_finite=True):
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated curves; see below
         found = KMeans(k, init=init, n_init=starts, copy_x=False, **options).fit(points)

@@ -127,7 +127,7 @@ def _read_regular(
                     skip_rows=shape.skip,
                     column_names=keys,
                     encoding="utf8" if encoding == "ascii" else encoding,
-                    block_size=int(np.clip(8000 * len(keys), 1 << 21, 1 << 26)),
+                    block_size=int(np.clip(16_000 * len(keys), 1 << 20, 1 << 26)),
                 ),
                 pyarrow.csv.ParseOptions(delimiter=delimiter),
                 pyarrow.csv.ConvertOptions(

@@ -87,7 +87,10 @@ class _Search:
             if fit.covariance[-1, -1] > 0.03:
                 yield replace(parameters, rough=None)
         elif not fit.design.periodic:
-            rough = parameters.noise[0] + np.log(0.3)
+            # Among many visits, only a faint rough part can have escaped the earlier search.
+            rough = parameters.noise[0] + np.log(
+                0.3 * min(_FIRST_VISITS / self.likelihood.visits, 1)
+            )
             yield replace(parameters, rough=rough)
 
     def improve(self, fit: Fit) -> Fit:
