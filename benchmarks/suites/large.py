@@ -75,21 +75,14 @@ def cluster():
             ).persist()
             wait(array)
 
-            def peer(solver, array=array):
-                return (
-                    PCA(5, svd_solver=solver, iterated_power=2 * (solver != "full"))
-                    .fit_transform(array)
-                    .compute()
-                )
+            def peer(array=array, **options):
+                return PCA(5, **options).fit_transform(array).compute()
 
-            peers = {
-                f"dask-ml {s}": partial(peer, s) for s in ["randomized"] + ["full"] * (count > size)
-            }
-            row(
-                f"{count:,} x {size:,} on two workers",
-                *versus(partial(ec.fit, array, None, 5), peers),
-                "",
-            )
+            ours = partial(ec.fit, array, None, 5)
+            # By default dask-ml makes one random projection, which is quick and approximate.
+            for name, options in [("default", {}), ("two power steps", {"iterated_power": 2})]:
+                cells = versus(ours, {f"dask-ml, {name}": partial(peer, **options)})
+                row(f"{count:,} x {size:,} on two workers", *cells, "")
 
 
 def main():

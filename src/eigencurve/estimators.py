@@ -23,7 +23,8 @@ from eigencurve.data.arrays import (
     is_stored,
     refuse_options,
 )
-from eigencurve.data.intake import as_curves, conform, frame_sample
+from eigencurve.data.conforming import conform
+from eigencurve.data.intake import as_curves, frame_sample
 from eigencurve.dense.stream import Stream
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection

@@ -16,6 +16,7 @@ from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Shift, project
 from eigencurve.numerics.eigen import EPSILON, Goal
 from eigencurve.numerics.pca import principal_components
+from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 
 _MAX_RANK, _SPARE = 60, 6
@@ -70,6 +71,7 @@ def _signal(factor: Array, variance: Array, count: int) -> Array:
 
 
 @blas_threads(1)
+@progress("Filling gaps")
 def complete(values: Array) -> Completion:
     """EM for the mean and covariance. Each M step is one step of subspace iteration.
 

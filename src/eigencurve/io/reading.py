@@ -19,6 +19,7 @@ from eigencurve.data.intake import Sample, describe
 from eigencurve.data.tables import Hints, Table, from_frame, interpret
 from eigencurve.data.tables.long import gather
 from eigencurve.io import binary, text
+from eigencurve.numerics.progress import progress
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _TEXT = (".csv", ".tsv", ".txt", ".dat", ".tab", ".asc", ".dpt", ".xy", ".prn")
@@ -134,7 +135,8 @@ def _read_table(path: Path, hints: Hints) -> Table:
         return binary.read_workbook(path, hints)
     _refuse(hints, "to text", "sheet")
     try:
-        return text.read_text(path, hints)
+        with progress("Reading"):
+            return text.read_text(path, hints)
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"The text cannot be decoded ({error}); set encoding.") from error
     except (csv.Error, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:

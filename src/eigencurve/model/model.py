@@ -8,8 +8,9 @@ import numpy as np
 from eigencurve.data import Curves, Domain, SparseCurves
 from eigencurve.data.arrays import as_numbers, check_level, finite_vector, refuse_options
 from eigencurve.data.axis import as_times
+from eigencurve.data.conforming import conform
 from eigencurve.data.curves import as_axes
-from eigencurve.data.intake import Sample, conform
+from eigencurve.data.intake import Sample
 from eigencurve.model import summary
 from eigencurve.model.gaps import residual_variance
 from eigencurve.model.scoring import Conditional, Integral

@@ -8,6 +8,7 @@ from eigencurve.data import Domain, SparseCurves
 from eigencurve.model import Model, Selection
 from eigencurve.model.process import Process
 from eigencurve.model.scoring import Conditional
+from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.likelihood import POINTS, REACH
 from eigencurve.sparse.posterior import posterior_draws
@@ -36,7 +37,7 @@ def fit_likelihood(visits: SparseCurves, domain: Domain, selection: Selection) -
     cells = (positions * 20).astype(int)
     trend = np.bincount(cells, centred) / np.maximum(np.bincount(cells), 1)
     unit = peak * max(float(np.std((centred - trend[cells]) / peak)), 1e-3)
-    with blas_threads(1):
+    with blas_threads(1), progress("Fitting the visits"):
         scaled = visits.with_visits(positions, centred / unit)
         fit = best_fit(scaled, axis.period is not None, selection.goal.count if counted else 1)
         found, spread = (

@@ -136,7 +136,9 @@ class Bootstrap:
 
 
 def _around(estimate: Array, lower: Array, upper: Array) -> Interval:
-    return Interval(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
+    """Modes are sorted, so none can have more variance than an earlier one may."""
+    upper = np.minimum.accumulate(np.maximum(upper, estimate))
+    return Interval(estimate, np.minimum(lower, estimate), upper)
 
 
 def bootstrap(
