@@ -316,3 +316,14 @@ def test_a_given_grid_overrides_headers_for_new_frames_too():
 def test_pca_leaves_out_the_id_but_no_variable():
     table = pd.DataFrame({"sample": range(40), "sample_size": VALUES[:, 0], "x": VALUES[:, 1]})
     assert list(ec.pca(table).grid) == ["sample_size", "x"]
+
+
+def test_subjects_keep_their_order_across_the_blocks_of_a_large_file(tmp_path):
+    """Arrow numbers labels in order of appearance, which it does not promise."""
+    generator = np.random.default_rng(0)
+    ids, (times, values) = generator.integers(0, 50_000, 150_000), generator.random((2, 150_000))
+    table = pd.DataFrame({"id": ids, "time": times, "y": values, "group": ids % 7})
+    visits = ec.read(written(tmp_path, table.to_csv(index=False)))
+    assert_array_equal(visits.ids.astype(int), pd.unique(ids))
+    assert_array_equal(visits.meta["group"], pd.unique(ids) % 7)
+    assert_allclose(visits.values, ec.SparseCurves(ids, times, values).values)
