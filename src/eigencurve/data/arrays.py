@@ -82,6 +82,11 @@ def check_meta(meta: Any, count: int) -> None:
             raise ValueError(f"meta[{name!r}] has {len(column)} rows for {count} curves.")
 
 
+def evenly(count: int, most: int) -> Array:
+    """At most `most` of `count` positions, evenly spread from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
 def is_absent(label: Any) -> bool:
     """None, NaN, NaT or pandas' NA."""
     return label is None or (not isinstance(label, str) and str(label) in ("nan", "NaT", "<NA>"))

@@ -116,6 +116,10 @@ class Axis:
             for s in seconds
         ]
 
+    @property
+    def extent(self) -> str:
+        return " to ".join(self.show(np.array(self.span), 7))
+
     def with_period(self, period: float | bool, closed: bool = False) -> Self:
         """With True, the cycle ends one step after the last point, or at it if `closed`."""
         low, high = self.span

@@ -80,9 +80,7 @@ def conform(
 
 
 def _extent(axes: tuple[Axis, ...]) -> str:
-    return " x ".join(
-        f"{len(axis)} points from {' to '.join(axis.show(np.array(axis.span), 7))}" for axis in axes
-    )
+    return " x ".join(f"{len(axis)} points from {axis.extent}" for axis in axes)
 
 
 def _on_grid(curves: Curves, domain: Domain, by_position: bool) -> Curves | None:

@@ -92,9 +92,7 @@ def describe(sample: Sample, domain: Domain | None = None) -> str:
         size = f"{len(sample):,} samples of {' x '.join(f'{len(axis):,}' for axis in axes)} {noun}"
         size = size.replace("samples", "curves") if noun == "points" and len(axes) == 1 else size
     size = re.sub(r"(?<![\d,])1 (\w+)s\b", r"1 \1", size)
-    spans = ", ".join(
-        f"{axis.label} {' to '.join(axis.show(np.array(axis.span), 7))}" for axis in axes
-    )
+    spans = ", ".join(f"{axis.label} {axis.extent}" for axis in axes)
     spans = (
         spans
         if isinstance(sample, SparseCurves) or sample.has_grid

@@ -1,6 +1,5 @@
 """The same fit on other subjects."""
 
-from dataclasses import replace
 
 from eigencurve.alignment import fit_elastic
 from eigencurve.alignment.fpca import KINDS
@@ -20,7 +19,7 @@ def refit(model: Model, sample: Sample, count: int) -> Model:
     if isinstance(model.scorer, Conditional):
         return fit_visits(model.visits(sample), model.domain, selection, **model.settings)
     assert isinstance(model.scorer, Integral)
-    curves = model.scorer.tabulate(model, sample) if not isinstance(sample, Curves) else sample
+    curves = model.scorer.tabulate(model, sample)
     if model.method in KINDS:
         return fit_elastic(Curves(curves.values, model.domain.axes), None, count, **model.settings)
     space = (
@@ -28,7 +27,4 @@ def refit(model: Model, sample: Sample, count: int) -> Model:
         if isinstance(model.space, Scaled)
         else Space(model.domain)
     )
-    return replace(
-        fit_on_grid(curves, space, selection, model.settings.get("smooth", False)),
-        method=model.method,
-    )
+    return fit_on_grid(curves, space, selection, model.settings.get("smooth", False))

@@ -62,15 +62,12 @@ def _first_row(rows: list[list[str]]) -> int:
     first = next(
         (at for at in range(start, len(rows)) if wide(rows[at]) and holds_values(rows[at])), start
     )
-    named = first > start and wide(rows[first - 1]) and not any(map(_is_value, rows[first - 1]))
-    return (
-        start
-        if first > start
-        and _width(rows[start]) == usual
-        and not any(map(_is_value, rows[start]))
-        and not named
-        else first - named
-    )
+    if first == start:
+        return start
+    if wide(rows[first - 1]) and not any(map(_is_value, rows[first - 1])):
+        return first - 1
+    full_header = _width(rows[start]) == usual and not any(map(_is_value, rows[start]))
+    return start if full_header else first
 
 
 def outline(head: list[Row], hints: Hints, delimiter: str) -> Outline:

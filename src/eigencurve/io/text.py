@@ -14,6 +14,7 @@ from typing import Any
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from eigencurve.data.tables import Hints, Table, cells, names
@@ -149,9 +150,8 @@ def _read_regular(
 def _has_empty_rows(data: Any) -> bool:
     empty = np.ones(len(data), bool)
     for column in data.columns:
-        empty &= np.asarray(
-            column.is_null() if column.null_count else column.cast(pa.string())
-        ) == (True if column.null_count else "")
+        blank = column.is_null() if column.null_count else pc.equal(column.cast(pa.string()), "")
+        empty &= np.asarray(blank)
         if not empty.any():
             return False
     return True

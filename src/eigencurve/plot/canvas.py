@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from eigencurve.data import Axis, Domain
+from eigencurve.data.arrays import evenly
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 
@@ -123,5 +124,4 @@ def legend(ax: Axes, **options: Any) -> None:
 
 
 def spread_out(count: int, most: int = MAX_CURVES) -> Array:
-    """At most `most` positions, evenly spread over the sample."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+    return evenly(count, most)

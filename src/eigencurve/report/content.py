@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from eigencurve.data import SparseCurves
-from eigencurve.data.arrays import first_seen, named_columns
+from eigencurve.data.arrays import evenly, first_seen, named_columns
 from eigencurve.data.intake import Sample
 from eigencurve.diagnostics import Outliers
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.regression import Regression
-from eigencurve.report.packing import View, evenly, pack, positions
+from eigencurve.report.packing import View, pack, positions
 from eigencurve.uncertainty import Bootstrap
 
 MAX_MODES = 8

@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 
 from eigencurve.data import Axis, Domain
+from eigencurve.data.arrays import evenly
 from eigencurve.numerics import Array
 
 _LINE_POINTS, _IMAGE_SIDE = 400, 48
 _MISSING = 65535
-
-
-def evenly(count: int, most: int) -> Array:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def pack(values: Array) -> dict[str, Any]:

@@ -90,6 +90,21 @@ def _ambiguous(first: Column) -> ValueError:
     )
 
 
+def _likely_run(table: Table, numeric: int) -> names.Run | None:
+    """The run of columns that is likely to hold curves, given how many columns are numeric."""
+    runs = names.find_runs(table)
+    if not runs or len(runs[0].columns) < 3:
+        return None
+    run = runs[0]
+    if run.is_bare or run.is_timed:
+        return run
+    if 2 * sum(len(each.columns) for each in runs) < numeric:
+        return None
+    # A few unevenly numbered columns among others, such as IL2, IL4, IL10 and CRP, are variables.
+    few = len(runs) == 1 and len(run.columns) < min(12, numeric)
+    return None if few and np.ptp(np.diff(run.axis().points)) >= 1e-9 else run
+
+
 def _guess(table: Table, columns: list[Column]) -> str:
     hints, first = table.hints, columns[0]
     if hints.cut is not None:
@@ -102,17 +117,7 @@ def _guess(table: Table, columns: list[Column]) -> str:
             else "columns"
         )
     numeric = [column for column in columns[1:] if column.kind == "number"]
-    runs = names.find_runs(table)
-    run = runs[0] if runs and len(runs[0].columns) >= 3 else None
-    in_runs = sum(len(each.columns) for each in runs)
-    if run and not (run.is_bare or run.is_timed or 2 * in_runs >= len(numeric)):
-        run = None
-    if run and not (run.is_bare or run.is_timed) and len(run.columns) < 12 and len(runs) == 1:
-        run = (
-            run
-            if np.ptp(np.diff(run.axis().points)) < 1e-9 or len(run.columns) >= len(numeric)
-            else None
-        )
+    run = _likely_run(table, len(numeric))
     if hints.value and any(column.name.casefold() == hints.value.casefold() for column in columns):
         return "long"
     if len(columns) == 3 and first.kind == columns[1].kind == "time":
