@@ -266,6 +266,12 @@ def test_summaries_are_not_subjects():
     check(ec.read(pd.concat([WIDE, WIDE[:2].assign(id=["Mean", "SD"])], ignore_index=True)))
 
 
+@pytest.mark.parametrize("name", ["Max", "SD", "SE"])
+def test_a_subject_named_like_a_summary_is_kept(name):
+    assert ec.read(COLUMNS.rename(columns={IDS[-1]: name})).ids[-1] == name
+    assert ec.read(WIDE.assign(id=[*IDS[:-1], name])).ids[-1] == name
+
+
 def test_different_measurements_are_not_pooled_unasked():
     both = pd.concat([LONG.assign(test="a"), LONG.assign(test="b")], ignore_index=True)
     with pytest.raises(ValueError, match="differ in 'test'"):

@@ -1,6 +1,5 @@
 """The same fit on other subjects."""
 
-
 from eigencurve.alignment import fit_elastic
 from eigencurve.alignment.fpca import KINDS
 from eigencurve.data import Curves

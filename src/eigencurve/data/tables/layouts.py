@@ -54,7 +54,8 @@ def _without_total(table: Table) -> tuple[Table, str]:
     if first.is_typed_number or table.stream:
         return table, ""
     cells = [str(cell) for cell in table.data.column(0).slice(max(count - 8, 2)).to_pylist()]
-    last = list(itertools.takewhile(names.names_summary, reversed(cells)))
+    count_last = sum(itertools.takewhile(bool, reversed(names.summaries(cells))))
+    last = cells[::-1][:count_last]
     if not last or np.count_nonzero(first.labels() == last[0].strip()) > 1:
         return table, ""
     return table.head(count - len(last)), f"{', '.join(map(repr, reversed(last)))} left out"

@@ -1,6 +1,7 @@
 """What the names of columns say: which identify subjects, which are time, and which form a grid."""
 
 import calendar
+import itertools
 import re
 from collections import defaultdict
 from typing import NamedTuple
@@ -36,7 +37,9 @@ _SECONDS = {
     ]
     for name in names.split()
 }
-_SUMMARIES = r"(grand )?totals?|sum|mean|average|avg|median|sd|std|std ?dev|sem|se|min|max"
+_SUMMARIES = r"(grand )?totals?|sum|mean|average|avg|median|std|std ?dev"
+#: These can as well be a child, a state or a country.
+_DOUBTFUL_SUMMARIES = r"sd|sem|se|min|max"
 _MONTHS = {
     name.lower(): at
     for names in (calendar.month_abbr, calendar.month_name)
@@ -63,8 +66,15 @@ def is_id(column: Column) -> bool:
     return _mentions(column.name, "id") or bool(re.fullmatch(_ID, words))
 
 
-def names_summary(name: str) -> bool:
-    return bool(re.fullmatch(_SUMMARIES, name.strip().lower().rstrip(":")))
+def summaries(labels: list[str]) -> list[bool]:
+    """Which labels name a summary. Max or SD do so only next to a sure one, such as Mean."""
+    words = [label.strip().lower().rstrip(":") for label in labels]
+    either = re.compile(f"{_SUMMARIES}|{_DOUBTFUL_SUMMARIES}")
+    found: list[bool] = []
+    for possible, group in itertools.groupby(words, lambda word: bool(either.fullmatch(word))):
+        block = list(group)
+        found += [possible and any(re.fullmatch(_SUMMARIES, word) for word in block)] * len(block)
+    return found
 
 
 def names_axis(name: str) -> bool:

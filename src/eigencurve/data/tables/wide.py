@@ -111,7 +111,8 @@ def by_columns(table: Table, columns: list[Column]) -> Curves:
             f"The time in column {time.name!r} repeats. For a long table set id; for a series with "
             "clock changes set cut."
         )
-    summaries = [c for c in columns if c is not time and names.names_summary(c.name)]
+    marks = names.summaries([column.name for column in columns])
+    summaries = [column for column, mark in zip(columns, marks) if mark and column is not time]
     curves = [column for column in columns if column is not time and column not in summaries]
     axis = Axis(points, time.name if table.has_header and time.name else "t", unit)
     ids = [column.name for column in curves] if table.has_header else None
