@@ -11,9 +11,8 @@ pytestmark = pytest.mark.parametrize("name", CASES)
 
 
 def close(found, expected, name):
-    # A warp is a discrete choice, which rounding can tip.
     assert_allclose(
-        found, expected, atol=(2e-2 if name in ELASTIC else 1e-6) * np.nanmax(np.abs(expected))
+        found, expected, atol=(1e-10 if name in ELASTIC else 1e-6) * np.nanmax(np.abs(expected))
     )
 
 

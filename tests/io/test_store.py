@@ -1,30 +1,32 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from methods import CASES, fitted
+from methods import fitted
 from numpy.testing import assert_allclose, assert_array_equal
+from pinned import STORED, data_of, results
 
 import eigencurve as ec
 
-STORED = Path(__file__).parent / "stored"
+FILES = sorted(path.stem for path in STORED.glob("*.npz") if not path.stem.startswith("results"))
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_files_of_format_1_keep_opening(name):
-    """Never regenerate these files: they stand for the models that users have saved."""
-    model, data = ec.load(STORED / f"{name}-1.npz"), CASES[name].data
-    assert_allclose(model.transform(data), model.scores, atol=0.02 * model.scores.std())
-    assert model.modes().shape[:2] == (model.n_components, 5)
-    assert not ec.outliers(model, data).flagged.all()
-
-
-def test_a_regression_of_format_1_keeps_opening():
-    fit = ec.load(STORED / "regression-1.npz")
-    assert_allclose(fit.predict(CASES["dense"].data, {"arm": ["a", "b"] * 20}), fit.fitted_values)
+@pytest.mark.parametrize("file", FILES)
+def test_released_files_give_what_they_gave_then(file):
+    """Never regenerate these files or their results: they stand for what users have saved."""
+    name, version = file.rsplit("-", 1)
+    with np.load(STORED / f"results-{version}.npz") as archive:
+        pinned = {key.split("/")[1]: archive[key] for key in archive if key.split("/")[0] == name}
+    found = results(name, ec.load(STORED / f"{file}.npz"), data_of(name, pinned.pop("values")))
+    assert found.keys() == pinned.keys()
+    for key, expected in pinned.items():
+        if expected.dtype.kind == "U":
+            assert_array_equal(found[key], expected, key)
+        else:
+            size = np.abs(np.nan_to_num(expected)).max(initial=0)
+            assert_allclose(found[key], expected, rtol=0, atol=1e-10 * size, err_msg=key)
 
 
 def test_a_new_process_gives_identical_bands(tmp_path):
