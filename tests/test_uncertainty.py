@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from methods import CASES, fitted
 from numpy.testing import assert_allclose
+from pinned import STORED
 from suites.uncertainty import T, coverage, flag_rate, sample
 
 import eigencurve as ec
@@ -45,3 +47,46 @@ def test_bad_input_is_named():
         ec.bootstrap(ec.fit(values[:5]), values[:5])
     with pytest.raises(ValueError, match="level must lie between 0 and 1"):
         ec.bootstrap(ec.fit(values), values, level=95)
+
+
+def same_sample(model, data):
+    """Resamples in which every draw is the whole sample."""
+    sample = model.scorer.as_fitted(model, model.conform(data))
+    return by_refitting(model, sample, lambda: np.arange(len(sample)), 2)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_draw_refits_the_same_estimator(name):
+    model, data = fitted(name)
+    draws = same_sample(model, data)
+    assert_allclose(draws.figures.eigenvalues[0], model.eigenvalues, rtol=1e-7)
+    assert_allclose(draws.cosines, 1)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x: ec.varimax(ec.fit(x, T, 4)).truncate(2),
+        lambda x: ec.varimax(ec.fit(x, T, 4).truncate(3)),
+        lambda x: ec.fit(x, T, 2, smooth=1e-4),
+        lambda x: ec.fit(x, T, 2, weights=1 + T),
+    ],
+)
+def test_options_and_later_steps_are_repeated_in_each_draw(make):
+    values = sample(0) + np.random.default_rng(1).normal(0, 0.3, (100, len(T)))
+    model = make(values)
+    assert_allclose(same_sample(model, values).figures.eigenvalues[0], model.eigenvalues)
+
+
+def test_a_released_file_knows_how_many_modes_were_rotated():
+    assert ec.load(STORED / "rotated-truncated-1.npz").recipe.count == 4
+    assert ec.load(STORED / "rotated-1.npz").recipe.count == 3
+
+
+def test_other_data_with_the_same_scores_is_refused():
+    values = sample(0)
+    model = ec.fit(values, T, 2)
+    with pytest.raises(ValueError, match="not the data that the model was fitted on"):
+        ec.bootstrap(model, model.reconstruct(values))
+    forwards, backwards = (ec.bootstrap(model, x).eigenvalues for x in (values, values[::-1]))
+    assert_allclose(forwards, backwards)

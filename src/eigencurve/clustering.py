@@ -6,13 +6,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from eigencurve.data import Curves
-from eigencurve.data.arrays import check_count, check_nonnegative
-from eigencurve.data.intake import as_sample
+from eigencurve.data.checks import check_count, check_nonnegative
+from eigencurve.data.intake import Sample, as_sample
 from eigencurve.fitting import fit
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
-from eigencurve.numerics.threads import blas_threads
+from eigencurve.numerics.threads import blas_threads, fork_safe_openmp
 
 
 class Clusters(TypedDict):
@@ -23,6 +23,8 @@ class Clusters(TypedDict):
     converged: bool
     #: Where the centres are evaluated.
     grid: Any
+    #: The curves that "cluster" labels.
+    ids: Any
 
 
 def kmeans_fd(
@@ -33,12 +35,13 @@ def kmeans_fd(
     Visits and curves with gaps are clustered on the scores of a fit, as `kmeans_scores` does.
     """
     sample = as_sample(data, argvals)
-    if not (isinstance(sample, Curves) and np.isfinite(sample.values).all()):
+    if not (isinstance(sample, Curves) and np.isfinite(values := sample.rows.read()).all()):
         model = fit(data, argvals, 0.99 if isinstance(sample, Curves) else None)
         return kmeans_scores(model, k, max_iter, tol, seed)
     domain = sample.domain()
-    clusters = _kmeans(sample.rows.read(), domain.weights, k, max_iter, tol, seed)
-    return {**clusters, "centers": domain.unflatten(clusters["centers"]), "grid": domain.grid}
+    clusters = _kmeans(values, domain.weights, k, max_iter, tol, seed)
+    centres = domain.unflatten(clusters["centers"])
+    return {**clusters, "centers": centres, "grid": domain.grid, "ids": sample.ids}
 
 
 def kmeans_scores(
@@ -47,7 +50,13 @@ def kmeans_scores(
     """k-means on the scores of any model, with the centres turned back into curves."""
     model.require_scores("Clustering")
     clusters = _kmeans(model.scores, np.ones(model.n_components), k, max_iter, tol, seed)
-    return {**clusters, "centers": model.inverse_transform(clusters["centers"]), "grid": model.grid}
+    centres = model.inverse_transform(clusters["centers"])
+    return {**clusters, "centers": centres, "grid": model.grid, "ids": model.ids}
+
+
+def labels_of(clusters: Clusters, sample: Sample) -> Array:
+    """The cluster of each of a sample's curves, whatever their order."""
+    return clusters["cluster"][sample.roster.positions_among(clusters["ids"], "The clustering")]
 
 
 def _lloyd(points: Array, k: int, init: Any, **options: Any) -> tuple[Array, int]:
@@ -56,7 +65,7 @@ def _lloyd(points: Array, k: int, init: Any, **options: Any) -> tuple[Array, int
     from sklearn.exceptions import ConvergenceWarning
 
     starts = int(np.clip(20_000 // len(points), 5, 20)) if isinstance(init, str) else 1
-    with warnings.catch_warnings(), config_context(assume_finite=True):
+    with warnings.catch_warnings(), config_context(assume_finite=True), fork_safe_openmp():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated curves; see below
         found = KMeans(k, init=init, n_init=starts, copy_x=False, **options).fit(points)
     labels = found.labels_.astype(np.int64)
@@ -111,4 +120,5 @@ def _kmeans(
         iter=int(steps),
         converged=bool(steps < max_iter),
         grid=None,
+        ids=None,
     )

@@ -1,36 +1,43 @@
 """scikit-learn estimators. Each stores its options, and keeps the fitted `Model` as `model_`."""
 
+import re
 import warnings
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     RegressorMixin,
     TransformerMixin,
 )
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from eigencurve.alignment import fit_elastic
 from eigencurve.data import Curves, SparseCurves
-from eigencurve.data.arrays import (
-    as_numbers,
-    check_choice,
-    check_count,
-    finite_vector,
-    is_frame,
-    is_stored,
-    refuse_options,
-)
+from eigencurve.data.arrays import finite_vector, is_frame, is_stored
+from eigencurve.data.checks import check_choice, check_count, refuse_options
 from eigencurve.data.conforming import conform
-from eigencurve.data.intake import as_curves, frame_sample
+from eigencurve.data.intake import as_curves, as_sample, frame_sample, width_of
+from eigencurve.data.xarrays import is_xarray
 from eigencurve.dense.stream import Stream
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
-from eigencurve.regression import CRITERIA, most_components, regress
+from eigencurve.numerics.blocks import has_mask, unmasked
+from eigencurve.regression.linear import CRITERIA, most_components, regress, response_of
+
+
+def _with_gaps(values: Any) -> Any:
+    """NaN in place of a mask, which scikit-learn's checks would drop."""
+    return unmasked(values) if has_mask(values) else values
+
+
+def _has_generated_names(frame: Any) -> bool:
+    """x0, x1, ...; or some of those, after a step that picks columns or puts its name first."""
+    names = [re.fullmatch(r"(\w+__)?x(\d+)", str(name)) for name in frame.columns]
+    return all(names) and any(name[1] or name[2] == "0" for name in names if name)
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -48,19 +55,31 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             return X
         if is_frame(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            curves = frame_sample(X, self.grid, "rows")
-            return curves if self.grid is None else Curves(curves.values, ids=curves.names)
-        if is_stored(X) or hasattr(X, "dims"):
+            return self._from_frame(X)
+        if is_xarray(X):  # its dimensions are matched by name, in any order
+            return X
+        if is_stored(X):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
             self,
-            as_numbers(X, "X") if isinstance(X, np.ma.MaskedArray) else X,
+            _with_gaps(X),
             reset=reset,
             allow_nd=True,
             ensure_all_finite=False,
             ensure_min_samples=least,
             ensure_min_features=2 if reset else 1,
         )
+
+    def _from_frame(self, frame: Any) -> Any:
+        """Headers give the grid, unless there is a `grid` or scikit-learn made them up."""
+        if _has_generated_names(frame):
+            return Curves(frame)
+        curves = as_curves(frame_sample(frame, width_of(self.grid), "rows"), None, "An estimator")
+        if self.grid is None:
+            return curves
+        ungridded = Curves(curves.values).labelled_as(curves)
+        ungridded.headers = curves.headers
+        return ungridded
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,6 +136,7 @@ class FPCA(_Decomposition):
         quadrature: str = "auto",
         weights: Any = None,
         bandwidth: Any = None,
+        dim: str | None = None,
     ) -> None:
         self.n_components = n_components
         self.grid = grid
@@ -126,6 +146,7 @@ class FPCA(_Decomposition):
         self.quadrature = quadrature
         self.weights = weights
         self.bandwidth = bandwidth
+        self.dim = dim
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
@@ -151,6 +172,7 @@ class FPCA(_Decomposition):
             data if stream is None else conform(data, stream.domain),
             self.grid if stream is None else None,
             "partial_fit",
+            self.dim if stream is None else None,
         )
         values = curves.complete_values("partial_fit").reshape(len(curves), -1)
         stream = stream or Stream.start(
@@ -186,7 +208,7 @@ class ElasticFPCA(_Decomposition):
 
     def _model(self, data: Any) -> Model:
         model = fit_elastic(data, **self.get_params(deep=False))
-        self.n_iter_ = model.space.iterations  # type: ignore[attr-defined]
+        self.n_iter_ = model.iterations
         return model
 
     def __sklearn_tags__(self) -> Any:
@@ -223,7 +245,8 @@ class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         data = self._checked(X, reset=True, least=2)
         if y is None:
             raise ValueError("FPCRegressor requires y to be passed, but the target y is None.")
-        response = finite_vector(column_or_1d(y, warn=True), "The response")
+        y = as_sample(data, self.grid).roster.align(y, "The response")
+        response = finite_vector(column_or_1d(_with_gaps(y), warn=True), "The response")
         check_choice(self.criterion, "criterion", CRITERIA)
         choose, most = self.n_components is None, check_count(self.max_components, "max_components")
         count = most_components(len(response), most) if choose else self.n_components
@@ -236,6 +259,14 @@ class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: Any, covariates: Any = None) -> Array:
         data = self._checked(X, reset=False)
         return self.regression_.predict(data, covariates)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
+        """The R² of the predictions."""
+        data = self._checked(X, reset=False)
+        sample = self.model_.conform(data)
+        weights = sample.roster.align(sample_weight, "sample_weight")
+        predicted = self.regression_.predict(sample, covariates)
+        return float(r2_score(response_of(sample.roster, y), predicted, sample_weight=weights))
 
     def predict_interval(
         self, X: Any, covariates: Any = None, level: float = 0.95, kind: str = "prediction"

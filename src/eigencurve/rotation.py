@@ -1,15 +1,45 @@
 """Rotation of modes towards ones that are each large in one region and small elsewhere."""
 
 import itertools
-from dataclasses import replace
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from eigencurve.model import Model
-from eigencurve.model.model import signs
+from eigencurve.data import Domain
+from eigencurve.data.intake import Sample
+from eigencurve.model import Method, Model, Selection
+from eigencurve.model.assembly import signs
 from eigencurve.numerics import Array
 
 _MAX_SWEEPS = 500
+
+
+@dataclass(frozen=True)
+class Rotated(Method):
+    """Varimax of another method's first `count` modes. A selection picks from the rotated ones."""
+
+    inner: Method
+    count: int
+
+    remarks = ("The modes are rotated, so their scores are correlated.",)
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    @property
+    def title(self) -> str:
+        return self.inner.title
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.inner.settings
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        rotated = varimax(self.inner.fit(sample, domain, Selection.of(self.count)))
+        return rotated.truncate(selection.count(rotated.eigenvalues, rotated.total_variance))
 
 
 def _varimax_rotation(basis: Array, weights: Array) -> tuple[Array, bool]:
@@ -44,8 +74,11 @@ def varimax(model: Model) -> Model:
     turn = turn[np.argsort(-np.diag(turn @ model.score_spread @ turn.T), kind="stable")]
     turn *= signs(turn @ model.basis, model.space.domain)[:, None]
     covariance = turn @ model.score_spread @ turn.T
+    if not converged:
+        warnings.warn("The rotation did not converge.", RuntimeWarning, stacklevel=2)
     return replace(
         model,
+        recipe=Rotated(model.recipe, model.n_components),
         basis=turn @ model.basis,
         eigenvalues=covariance.diagonal().copy(),
         scores=model.scores @ turn.T,

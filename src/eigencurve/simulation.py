@@ -7,8 +7,10 @@ import numpy as np
 
 from eigencurve.basis.bases import fourier
 from eigencurve.data import Axis, SparseCurves
-from eigencurve.data.arrays import check_choice, check_count, check_nonnegative, finite_vector
+from eigencurve.data.arrays import finite_vector
+from eigencurve.data.checks import check_choice, check_count, check_nonnegative
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import resample
 
 
 def _legendre(positions: Array, size: int) -> Array:
@@ -102,9 +104,10 @@ def sparsify(
     ids = np.arange(len(values)).repeat(generator.integers(least, most + 1, len(values)))
     entry = generator.uniform(0, 1 - follow_up, len(values))
     times = low + (high - low) * (entry[ids] + generator.uniform(0, follow_up, len(ids)))
-    order = axis.order
-    part, left = np.modf(np.interp(times, axis.points[order], np.arange(len(axis))))
-    before, after = order[left.astype(int)], order[np.minimum(left.astype(int) + 1, len(axis) - 1)]
-    seen = (1 - part) * values[ids, before] + part * values[ids, after]
+    counts = np.bincount(ids)
+    own = np.arange(counts.max()) < counts[:, None]
+    padded = np.full(own.shape, low)
+    padded[own] = times
+    seen = resample(values[:, axis.order], axis.points[axis.order], padded)[own]
     errors = check_nonnegative(noise, "noise") * generator.standard_normal(len(ids))
     return SparseCurves(ids, times, seen + errors)

@@ -145,3 +145,23 @@ def test_the_demo_writes_its_report_and_figures(capsys, tmp_path):
 def test_help_loads_no_numerical_library():
     program = "import sys, eigencurve.cli as c; c.main(['--help']); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("False\n")
+
+
+def test_files_are_matched_to_variables_by_their_names(capsys):
+    write("dense", "temp.csv")
+    write("smooth", "rain.csv")
+    write("dense", "temp_2024.csv")
+    run(capsys, "fit temp.csv rain.csv -o out")
+    scores = run(capsys, "score out/model.npz rain.csv temp_2024.csv")["scores"]
+    assert_allclose(scores, ec.load("out/model.npz").scores)
+    assert main(["score", "out/model.npz", "temp.csv", "temp_2024.csv"]) == 1
+    assert "both seem to hold 'temp'" in capsys.readouterr().err
+
+
+def test_new_columns_are_matched_by_name_after_a_given_grid(capsys):
+    table = pd.DataFrame(CASES["smooth"].values, columns=[f"ch{at}" for at in range(1, 33)])
+    table.to_csv("data.csv", index=False)
+    table.iloc[:, ::-1].to_csv("new.csv", index=False)
+    run(capsys, "fit data.csv --grid 850:1050 -o out")
+    scores = run(capsys, "score out/model.npz new.csv")["scores"]
+    assert_allclose(scores, ec.load("out/model.npz").scores)

@@ -55,13 +55,11 @@ def test_separable_smoothing_beats_the_plain_fit():
 
 
 def test_an_xarray_brings_its_coordinates():
-    array = xarray.DataArray(
-        NOISY, {"year": np.arange(1950, 2010), "lat": Y, "lon": X}, name="rain"
-    )
+    array = xarray.DataArray(NOISY, {"year": np.arange(1950, 2010), "y": Y, "x": X}, name="rain")
     model = ec.fit(array.chunk(year=25), n_components=2)
     assert_allclose(model.scores, ec.fit(NOISY, (Y, X), 2).scores)
     assert_allclose(model.transform(array), model.scores)
-    assert (model.ids[0], model.domain.axes[1].label) == (1950, "lon")
+    assert (model.ids[0], model.domain.axes[1].label) == (1950, "x")
 
 
 def test_several_variables_have_their_closed_form_and_ignore_units():

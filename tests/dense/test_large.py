@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import eigencurve as ec
 from eigencurve.cli import main
-from eigencurve.fitting import grid
+from eigencurve.dense import methods
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")
 SHAPES = [(6000, 150), (2500, 1200), (60, 30_000), (12, 90, 70)]
@@ -115,7 +115,7 @@ def test_a_scheduler_that_has_gone_is_named(tmp_path, capsys):
 
 @pytest.mark.parametrize(("value", "message"), [(np.inf, "infinite value"), (np.nan, "NaN")])
 def test_a_bad_value_deep_in_a_file_is_located(tmp_path, monkeypatch, value, message):
-    monkeypatch.setattr(grid, "MAX_GAPPY_CELLS", 1000)
+    monkeypatch.setattr(methods, "MAX_GAPPY_CELLS", 1000)
     values = walks((6000, 150))
     values[5432, 17] = value
     np.save(tmp_path / "a.npy", values)

@@ -56,3 +56,42 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     )
     with pytest.raises(ValueError, match="newer eigencurve"):
         ec.load(tmp_path / "new.npz")
+
+
+def test_no_damage_to_the_archive_gives_a_traceback(tmp_path):
+    whole, path = (STORED / "dense-1.npz").read_bytes(), tmp_path / "bad.npz"
+    expected, directory = ec.load(STORED / "dense-1.npz").modes(), whole.index(b"PK\x01\x02")
+    for at in [*range(100), *range(directory, directory + 70)]:
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        try:
+            assert_array_equal(ec.load(path).modes(), expected)
+        except ValueError as error:
+            assert "damaged" in str(error)
+
+
+def rewritten(path, change):
+    ec.save(fitted("dense")[0], path)
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    about = json.loads(arrays.pop("description").tobytes())
+    change(about["model"]["fields"], arrays)
+    np.savez(path, description=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
+    return path
+
+
+def test_an_unknown_tag_asks_for_an_upgrade(tmp_path):
+    path = rewritten(tmp_path / "m.npz", lambda model, _: model["recipe"].update(tag="future"))
+    with pytest.raises(ValueError, match="'future' record, from a newer eigencurve"):
+        ec.load(path)
+
+
+def test_arrays_that_do_not_fit_together_are_damage(tmp_path):
+    path = rewritten(tmp_path / "m.npz", lambda _, arrays: arrays.update({"model.centre": [1.0]}))
+    with pytest.raises(ValueError, match="damaged.*centre has shape"):
+        ec.load(path)
+
+
+def test_covariates_are_not_saved(tmp_path):
+    curves = ec.Curves(fitted("dense")[1].values, meta={"diagnosis": ["secret"] * 40})
+    ec.save(ec.fit(curves), tmp_path / "m.npz")
+    assert b"diagnosis" not in (tmp_path / "m.npz").read_bytes()

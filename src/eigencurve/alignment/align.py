@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigencurve.alignment.registration import Registered, Registration, karcher
-from eigencurve.alignment.warps import integrate, resample, roots, shooting_vectors, unwarp
+from eigencurve.alignment.warps import integrate, shooting_vectors, srvf, unwarp
 from eigencurve.data import Axis, Curves, Domain
-from eigencurve.data.arrays import check_count, check_nonnegative
+from eigencurve.data.checks import check_count, check_nonnegative
 from eigencurve.data.intake import as_curves, two_or_more
 from eigencurve.numerics import Array, quadrature
+from eigencurve.numerics.interpolation import resample
 
 PURPOSE = "Elastic alignment"
 MAX_POINTS = 30_000
@@ -32,14 +33,14 @@ def in_grid_units(warps: Array, axis: Axis) -> Array:
     return in_grid_order(low * (1 - warps) + high * warps, axis)
 
 
-def intake(curves: Curves) -> tuple[Domain, Array]:
-    """The domain, and the values along the ascending grid."""
-    domain = curves.domain()
-    if domain.is_curve and domain.size > MAX_POINTS:
+def ordered_values(curves: Curves, domain: Domain) -> Array:
+    """The values along the ascending grid."""
+    axis = domain.curve_axis(PURPOSE)
+    if len(axis) > MAX_POINTS:
         raise ValueError(
             f"{PURPOSE} takes at most {MAX_POINTS:,} points; thin or smooth the curves first."
         )
-    return domain, curves.complete_values(PURPOSE).take(domain.curve_axis(PURPOSE).order, axis=1)
+    return curves.complete_values(PURPOSE).take(axis.order, axis=1)
 
 
 def register(
@@ -48,16 +49,12 @@ def register(
     if not isinstance(smooth, bool | np.bool_):
         raise ValueError(f"smooth must be True or False for alignment, not {smooth!r}.")
     limits = check_count(max_iter, "max_iter"), check_nonnegative(tol, "tol")
-    found = karcher(values, knots_of(axis), check_nonnegative(penalty, "penalty"), smooth, *limits)
-    if not found.converged:
-        message = f"The alignment did not converge in max_iter={max_iter} rounds."
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
-    return found
+    return karcher(values, knots_of(axis), check_nonnegative(penalty, "penalty"), smooth, *limits)
 
 
 def karcher_mean(aligned: Array, knots: Array) -> Array:
     """The curve with the mean square-root slope, at the mean level."""
-    shape = integrate(roots(aligned).mean(axis=0))
+    shape = integrate(srvf(aligned).mean(axis=0))
     return shape + (aligned.mean(axis=0) - shape) @ quadrature.trapezoid(knots)
 
 
@@ -129,9 +126,11 @@ def align(
         Stop once a round lowers the spread about the mean by less than the share `tol`.
     """
     curves = two_or_more(as_curves(data, grid, PURPOSE))
-    domain, values = intake(curves)
-    axis = domain.axes[0]
+    values, axis = ordered_values(curves, curves.domain()), curves.axes[0]
     state, warps, iterations, converged = register(values, axis, penalty, smooth, max_iter, tol)
+    if not converged:
+        message = f"The alignment did not converge in max_iter={max_iter} rounds."
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return Alignment(
         curves,
         in_grid_units(warps, axis),
@@ -156,14 +155,15 @@ def align_pair(
     template: Any, curve: Any, grid: Any = None, *, penalty: float = 0.0, smooth: bool = True
 ) -> PairAlignment:
     """Warp `curve` to match `template`, and measure how far apart they are in shape and timing."""
-    domain, values = intake(Curves([template, curve], grid, ["template", "curve"]))
-    axis, knots = domain.axes[0], knots_of(domain.axes[0])
+    pair = Curves([template, curve], grid, ["template", "curve"])
+    values, axis = ordered_values(pair, pair.domain()), pair.axes[0]
+    knots = knots_of(axis)
     state = Registration.suited_to(values, knots, check_nonnegative(penalty, "penalty"), smooth)
-    target = roots(state.smoothed(values[:1]))[0]
+    target = srvf(state.smoothed(values[:1]))[0]
     warp = replace(state, template=target / np.sqrt(state.unit)).warps(values[1:])
     return PairAlignment(
         in_grid_units(warp[0], axis),
         in_grid_order(resample(values[1:], knots, warp)[0], axis),
-        float(np.linalg.norm(roots(state.composed(values[1:], warp)) - target)),
+        float(np.linalg.norm(srvf(state.composed(values[1:], warp)) - target)),
         float(np.sqrt(np.square(shooting_vectors(warp[0], knots)) @ np.diff(knots))),
     )

@@ -6,11 +6,11 @@ import numpy as np
 
 from eigencurve.alignment.align import PURPOSE, in_grid_order
 from eigencurve.alignment.fpca import fit_elastic
-from eigencurve.alignment.warps import resample
-from eigencurve.data.arrays import check_nonnegative
+from eigencurve.data.checks import check_nonnegative
 from eigencurve.data.intake import as_curves
 from eigencurve.model import Model
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import resample
 
 
 class Summary(TypedDict):

@@ -1,21 +1,74 @@
 """Principal components of amplitude, of phase, or of both."""
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.align import PURPOSE, intake, register, variance_split
+from eigencurve.alignment.align import PURPOSE, ordered_values, register, variance_split
 from eigencurve.alignment.space import ElasticSpace, linear_domain
-from eigencurve.data.arrays import check_choice, check_nonnegative, refuse_options
-from eigencurve.data.intake import as_curves, two_or_more
-from eigencurve.dense.complete import fit_complete
-from eigencurve.dense.crossval import resolved
-from eigencurve.model import Model, Selection
+from eigencurve.data import Domain
+from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
+from eigencurve.data.intake import Sample, as_curves, two_or_more
+from eigencurve.dense.complete import estimate_complete
+from eigencurve.model import Method, Model, Selection, assemble
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 
-KINDS = ("vertical", "horizontal", "joint")
+
+@dataclass(frozen=True)
+class Elastic(Method):
+    """The options are `fit_elastic`'s. A fitted joint model has the `balance` that was used."""
+
+    kind: str = "joint"
+    balance: float | None = None
+    penalty: float = 0.0
+    smooth: bool = True
+    max_iter: int = 50
+    tol: float = 1e-3
+
+    options = ("kind", "balance", "penalty", "smooth")
+
+    def __post_init__(self) -> None:
+        check_choice(self.kind, "kind", ("vertical", "horizontal", "joint"))
+        if self.kind != "joint":
+            refuse_options("unless kind='joint'", balance=self.balance)
+        elif self.balance is not None and not check_nonnegative(self.balance, "balance"):
+            raise ValueError("balance must be positive; without phase, use kind='vertical'.")
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind.capitalize()} elastic FPCA"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        curves, axis = as_curves(sample, None, PURPOSE), domain.curve_axis(PURPOSE)
+        values = ordered_values(curves, domain)
+        found = register(values, axis, self.penalty, self.smooth, self.max_iter, self.tol)
+        state, warps = found.registration, found.warps
+        aligned = state.composed(values, warps)
+        size = state.unit if state.unit < np.inf else float(aligned.std()) or 1.0
+        linear, recipe = linear_domain(axis, self.kind), self
+        space = ElasticSpace(linear, axis, axis.span, state, self.kind, 2 * np.sqrt(size), 1.0)
+        if self.kind == "joint":
+            space = replace(space, balance=float(self.balance or _balance(space, aligned, warps)))
+            recipe = replace(self, balance=space.balance)
+        if self.kind == "horizontal":
+            if np.ptp(warps, axis=0).max() < 1e-9:
+                raise ValueError(
+                    "The curves do not differ in timing, so there are no horizontal modes."
+                )
+            domain = replace(domain, value_label=f"own {axis.label}")
+        estimate = estimate_complete(Rows(space.points(aligned, warps)), space, selection)
+        estimate = estimate._replace(converged=found.converged, iterations=found.iterations)
+        return assemble(recipe, estimate, curves, domain)
 
 
 def fit_elastic(
@@ -38,42 +91,12 @@ def fit_elastic(
     `balance` is the weight of phase in a joint model. By default phase and amplitude get the
     shares of variance that they have in the curves themselves. The other options are `align`'s.
     """
-    check_choice(kind, "kind", KINDS)
-    if kind != "joint":
-        refuse_options("unless kind='joint'", balance=balance)
-    elif balance is not None and not check_nonnegative(balance, "balance"):
-        raise ValueError("balance must be positive; without phase, use kind='vertical'.")
-    selection, curves = Selection.of(n_components), two_or_more(as_curves(data, grid, PURPOSE))
-    domain, values = intake(curves)
-    axis = domain.axes[0]
-    state, warps, iterations, converged = register(values, axis, penalty, smooth, max_iter, tol)
-    aligned = state.composed(values, warps)
-    size = state.unit if state.unit < np.inf else float(aligned.std()) or 1.0
-    space = ElasticSpace(
-        linear_domain(axis, kind), axis, axis.span, state, kind, 2 * np.sqrt(size), 1.0, iterations
+    method, selection = (
+        Elastic(kind, balance, penalty, smooth, max_iter, tol),
+        Selection.of(n_components),
     )
-    if kind == "joint":
-        space = replace(space, balance=balance or _balance(space, aligned, warps))
-    if kind == "horizontal":
-        if np.ptp(warps, axis=0).max() < 1e-9:
-            raise ValueError(
-                "The curves do not differ in timing, so there are no horizontal modes."
-            )
-        domain = replace(domain, value_label=f"own {axis.label}")
-    rows = Rows(space.points(aligned, warps))
-    settings = {
-        "kind": kind,
-        "penalty": penalty,
-        "smooth": smooth,
-        "max_iter": max_iter,
-        "tol": tol,
-    }
-    if kind == "joint":
-        settings["balance"] = float(space.balance)
-    parts = {"names": curves.names, "method": kind, "settings": settings, "converged": converged}
-    return fit_complete(
-        rows, space, resolved(selection, rows, space.domain.weights), domain=domain, **parts
-    )
+    curves = two_or_more(as_curves(data, grid, PURPOSE))
+    return method.fit(curves, curves.domain(), selection)
 
 
 def _balance(space: ElasticSpace, aligned: Array, warps: Array) -> float:

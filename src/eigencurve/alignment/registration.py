@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from eigencurve.alignment.warps import integrate, inverse_mean, resample, roots
+from eigencurve.alignment.warps import integrate, inverse_mean, srvf
 from eigencurve.basis.curves import shrinkage
 from eigencurve.basis.smoother import Smoother
 from eigencurve.data import Axis
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import bracket, resample
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads, parallel_map, shares
 
@@ -34,7 +35,7 @@ class Registration:
     penalty: float
     #: How many cells the first, exhaustive search has.
     cells: int
-    #: The template's `roots`, and the warp that then centres the sample's warps.
+    #: The template's `srvf`, and the warp that then centres the sample's warps.
     template: Array
     centring: Array
 
@@ -65,14 +66,9 @@ class Registration:
         """Curves in their `unit`, finely tabulated by cubic interpolation."""
         widths = np.diff(self.knots)
         size = 4 * int(min(round(1 / np.quantile(widths, 0.1)), 4 * len(widths)))
-        positions = np.interp(
-            np.linspace(0, 1, max(size, 240) + 1), self.knots, np.arange(len(self.knots))
-        )
-        left = np.minimum(positions.astype(np.intp), len(widths) - 1)
-        part, scaled = (
-            (positions - left).astype(np.float32),
-            (smoothed - smoothed[:, :1]) / self.unit,
-        )
+        left, part = bracket(self.knots, np.linspace(0, 1, max(size, 240) + 1))
+        part = part.astype(np.float32)
+        scaled = (smoothed - smoothed[:, :1]) / self.unit
         changes = np.diff(scaled)
         # Each knot's slope is that of the chord between its neighbours.
         chords = (changes[:, 1:] + changes[:, :-1]) / (widths[1:] + widths[:-1])
@@ -97,7 +93,7 @@ class Registration:
         while near is None and len(ladder[0]) > 2 * self.cells + 2:
             ladder.insert(0, np.r_[ladder[0][:-1:2], 1])
         coarse, *templates = (
-            roots(np.interp(at, self.knots, shape)).astype(np.float32) for at in (even, *ladder)
+            srvf(np.interp(at, self.knots, shape)).astype(np.float32) for at in (even, *ladder)
         )
         strides = [
             _strides(knots, _STRIDES if near is None else _SMALL_STRIDES) for knots in ladder
@@ -180,7 +176,7 @@ def karcher(
         some = values[order[np.linspace(0, len(values) - 1, _TEMPLATE_CURVES).astype(int)]]
     state = Registration.suited_to(some, knots, penalty, smooth)
     tables = state.tables(state.smoothed(some))
-    slopes = roots(compose(tables, np.tile(knots, (len(tables), 1))))
+    slopes = srvf(compose(tables, np.tile(knots, (len(tables), 1))))
     template = slopes[np.square(slopes - slopes.mean(axis=0)).sum(axis=1).argmin()]
     template = template if template.any() else slopes.mean(axis=0)
     warps, last, converged = None, np.inf, False
@@ -188,9 +184,9 @@ def karcher(
         for number in range(1, max_iter + 1):
             warps = replace(state, template=template).match(tables, warps if number > 1 else None)
             warps = resample(warps, knots, inverse_mean(warps, knots))
-            slopes = roots(compose(tables, warps))
+            slopes = srvf(compose(tables, warps))
             template = slopes.mean(axis=0)
-            spread = slopes.var(axis=0).sum() + penalty * roots(warps).var(axis=0).sum()
+            spread = slopes.var(axis=0).sum() + penalty * srvf(warps).var(axis=0).sum()
             advance(1)
             if converged := bool(last - spread <= tol * spread + 1e-7):
                 break

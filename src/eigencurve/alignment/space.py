@@ -7,11 +7,12 @@ import numpy as np
 
 from eigencurve.alignment.align import PURPOSE, in_grid_order
 from eigencurve.alignment.registration import Registration
-from eigencurve.alignment.warps import integrate, resample, roots, shoot, shooting_vectors, unwarp
+from eigencurve.alignment.warps import integrate, shoot, shooting_vectors, srvf, unwarp
 from eigencurve.data import Axis, Curves, Domain
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array, quadrature
 from eigencurve.numerics.blocks import Rows
+from eigencurve.numerics.interpolation import resample
 
 
 def linear_domain(axis: Axis, kind: str) -> Domain:
@@ -40,7 +41,6 @@ class ElasticSpace(Space):
     level_unit: float
     #: Shooting vectors are multiplied by this in a joint model.
     balance: float
-    iterations: int
 
     @property
     def is_linear(self) -> bool:
@@ -71,7 +71,7 @@ class ElasticSpace(Space):
         if self.kind == "horizontal":
             return shooting_vectors(warps, knots)
         level = aligned @ quadrature.trapezoid(knots) / self.level_unit
-        parts = [roots(aligned) / np.sqrt(self._widths), level[:, None]]
+        parts = [srvf(aligned) / np.sqrt(self._widths), level[:, None]]
         if self.kind == "joint":
             parts.append(self.balance * shooting_vectors(warps, knots))
         return np.hstack(parts)

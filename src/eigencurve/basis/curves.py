@@ -9,8 +9,8 @@ import numpy as np
 from eigencurve.basis import bases
 from eigencurve.basis.smoother import Smoother, gcv_penalty, likelihood_penalty, positions_on
 from eigencurve.data import Axis, Curves, SparseCurves
-from eigencurve.data.arrays import check_choice, check_count, check_nonnegative, refuse_options
 from eigencurve.data.axis import as_times
+from eigencurve.data.checks import check_choice, check_count, check_nonnegative, refuse_options
 from eigencurve.data.intake import as_curves
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads

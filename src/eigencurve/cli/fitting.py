@@ -6,59 +6,56 @@ from pathlib import Path
 from typing import Any
 
 from eigencurve.alignment import fit_elastic
+from eigencurve.alignment.fpca import Elastic
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Extras, Method, Reading
 from eigencurve.cli.results import Results, file_names
 from eigencurve.clustering import kmeans_scores
 from eigencurve.data import Curves
-from eigencurve.data.arrays import check_level, finite_vector, refuse_options
+from eigencurve.data.arrays import finite_vector
+from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import as_curves
+from eigencurve.dense.methods import Dense, Smooth
+from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.diagnostics import outliers
 from eigencurve.fitting import fit, fit_multivariate, pca
+from eigencurve.model import Method as Recipe
 from eigencurve.model import Model, Selection
-from eigencurve.regression import Regression, most_components, regress
+from eigencurve.regression.linear import Regression, most_components, regress
 from eigencurve.rotation import varimax
+from eigencurve.sparse.methods import Pace
 from eigencurve.uncertainty import bootstrap
 
 
-def _only(options: Method, name: str, *allowed: str) -> None:
-    """Refuse every option that was set and is not among the allowed."""
-    unset, always = vars(Method()), ("n_components", "method", *allowed)
+def _only(options: Method, *methods: Recipe) -> None:
+    """Refuse every option that was set and applies to none of these methods."""
+    allowed = {"n_components", "method", *(name for each in methods for name in each.options)}
+    if "periodic" in allowed:
+        allowed.add("period")
+    unset = vars(Method())
     changed = {
-        f"--{key}": value != unset[key] for key, value in vars(options).items() if key not in always
+        f"--{name}": value != unset[name]
+        for name, value in vars(options).items()
+        if name not in allowed
     }
-    refuse_options(f"to {name}", **changed)
+    refuse_options(f"to {methods[0].title}", **changed)
 
 
 def _model(data: Any, options: Method, count: Any) -> Model:
     if isinstance(data, dict):
-        _only(options, "several files", "scale")
+        _only(options, Multivariate())
         refuse_options("to several files", **{"--method": options.method not in ("auto", "dense")})
         return fit_multivariate(data, count, options.scale is not False)
-    named = isinstance(data, Curves) and data.axes[0].names
+    named = isinstance(data, Curves) and data.variables
     if options.method == "vector" or (named and options.method == "auto"):
-        _only(options, "vector PCA", "scale", "scheduler")
+        _only(options, Vector())
         return pca(data, count, bool(options.scale))
     if options.method == "elastic" or (options.method == "auto" and options.kind):
-        _only(options, "the elastic method", "kind", "balance", "penalty", "smooth")
-        settings: dict[str, Any] = {
-            "penalty": options.penalty or 0.0,
-            "smooth": options.smooth is not False,
-        }
-        return fit_elastic(
-            data, None, count, options.kind or "joint", balance=options.balance, **settings
-        )
-    _only(
-        options,
-        "this method",
-        "smooth",
-        "penalty",
-        "periodic",
-        "period",
-        "bandwidth",
-        "quadrature",
-        "scheduler",
-    )
+        kind, smooth = options.kind or "joint", options.smooth is not False
+        method = Elastic(kind, options.balance, options.penalty or 0.0, smooth)
+        _only(options, method)
+        return fit_elastic(data, None, count, **method.settings)
+    _only(options, Dense(), Smooth(), Pace())
     if not options.smooth:
         refuse_options("without --smooth", **{"--penalty": options.penalty})
     widths = [inputs.number_or_word(width) for width in options.bandwidth or ()]

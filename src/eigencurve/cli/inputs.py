@@ -12,7 +12,8 @@ import numpy as np
 from eigencurve.cli.options import Reading
 from eigencurve.data import Axis, Curves
 from eigencurve.data.arrays import named_columns
-from eigencurve.data.intake import Sample, as_curves, as_sample, describe
+from eigencurve.data.description import describe
+from eigencurve.data.intake import Sample, as_curves, as_sample
 from eigencurve.io.reading import read
 
 _CHUNK_CELLS = 8_000_000
@@ -63,15 +64,15 @@ def _as_flags(message: str) -> str:
 
 def set_aside(sample: Sample, names: Sequence[str]) -> Sample:
     """A table of variables with these, such as a response, moved to its covariates."""
-    if not (isinstance(sample, Curves) and (own := sample.axes[0].names) and set(own) & set(names)):
+    if not (isinstance(sample, Curves) and (own := sample.variables) and set(own) & set(names)):
         return sample
     keep = [at for at, name in enumerate(own) if name not in names]
     meta = named_columns(sample.meta) | {
         name: sample.values[:, own.index(name)] for name in names if name in own
     }
-    return Curves(
-        sample.values[:, keep], Axis.variables([own[at] for at in keep]), sample.names, meta
-    )
+    kept = sample.with_values(sample.values[:, keep], (Axis.variables([own[at] for at in keep]),))
+    kept.meta, kept.headers = meta, kept.variables
+    return kept
 
 
 def covariates(sample: Sample, names: Iterable[str]) -> dict[str, Any]:

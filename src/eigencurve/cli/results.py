@@ -16,7 +16,7 @@ from eigencurve.diagnostics import Outliers
 from eigencurve.io import export
 from eigencurve.io.atomic import staging
 from eigencurve.io.store import save
-from eigencurve.model import Model, summary
+from eigencurve.model import Model
 from eigencurve.regression import Regression
 from eigencurve.report import write_report
 from eigencurve.uncertainty import Bootstrap
@@ -79,7 +79,7 @@ class Results:
             "noise_variance": model.noise_variance,
             "converged": model.converged,
             "outliers": self.unusual.ids[self.unusual.flagged].astype(str).tolist(),
-            "remarks": summary.remarks(model),
+            "remarks": model.summary.remarks,
         }
         if self.bands:
             facts["eigenvalue_intervals"] = np.transpose(self.bands.eigenvalues[1:]).tolist()

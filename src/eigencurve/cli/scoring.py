@@ -1,6 +1,7 @@
 """`eigencurve score`: new data through a saved model."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,10 +44,37 @@ def _read(path: Path, reading: Reading, model: Model) -> Sample:
         for name, value in sample.reading.items()
         if name not in {"time", "value"} & inputs.given(reading).keys()
     }
-    fitted = model.domain.axes[0].names if model.domain.axes else None
-    if fitted and isinstance(sample, Curves) and (own := sample.axes[0].names):
+    fitted = model.domain.variables
+    if fitted and isinstance(sample, Curves) and (own := sample.variables):
         return inputs.set_aside(sample, [name for name in own if name not in fitted])
     return sample
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|\d+", name.casefold()))
+
+
+def _in_order_of(variables: list[str], files: Sequence[Path]) -> list[Path]:
+    """A file belongs to the variable that it names: temp_2024.csv to temp, or to temp_2023."""
+    if {file.stem for file in files} == set(variables):
+        return sorted(files, key=lambda file: variables.index(file.stem))
+    shared = set.intersection(*map(_words, variables))
+    owners: dict[str, Path] = {}
+    for file in files:
+        mentions = [len(_words(file.stem) & (_words(name) - shared)) for name in variables]
+        if mentions.count(max(mentions)) > 1:
+            continue
+        name = variables[mentions.index(max(mentions))]
+        if owners.setdefault(name, file) is not file:
+            raise ValueError(
+                f"{owners[name].name} and {file.name} both seem to hold {name!r}; name the files "
+                f"after the variables {', '.join(variables)}."
+            )
+    others = (file for file in files if file not in owners.values())
+    ordered = [owners.get(name) or next(others) for name in variables]
+    pairs = ", ".join(f"{file.name} as {name}" for file, name in zip(ordered, variables))
+    print(f"Taking {pairs}.", file=sys.stderr)
+    return ordered
 
 
 def run(
@@ -59,8 +87,8 @@ def run(
     if len(files) != max(len(variables), 1):
         wanted = f"a file for each of {', '.join(variables)}" if variables else "one file"
         raise ValueError(f"The model needs {wanted}.")
-    if {file.stem for file in files} == set(variables):
-        files = sorted(files, key=lambda file: variables.index(file.stem))
+    if len(variables) > 1:
+        files = _in_order_of(variables, files)
     samples = [_read(file, reading, model) for file in files]
     sample = model.conform(dict(zip(variables, samples)) if variables else samples[0])
     found = None if model.streamed else outliers(model, sample)

@@ -9,11 +9,18 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
+from eigencurve.data import labels
 from eigencurve.data.arrays import finite_vector, is_absent
+from eigencurve.data.subjects import name_of
 from eigencurve.numerics import Array, quadrature
 
 #: Dates count days from 1970, durations count days, and clock times count hours.
 Unit: TypeAlias = Literal["number", "date", "clock"]
+Sphere: TypeAlias = Literal["latitude", "longitude"]
+
+#: Without a grid, a last axis holds channels if it is as short as a sensor's or a colour's; or as
+#: short as the leads of an ECG, beside an axis that is many times longer.
+_FEW_CHANNELS, _MANY_CHANNELS, _LONGER_AXIS = 4, 16, 5
 
 
 def as_times(times: Any, name: str) -> tuple[Array, Unit]:
@@ -31,8 +38,10 @@ def as_times(times: Any, name: str) -> tuple[Array, Unit]:
     if array.dtype.kind == "O" and array.size:
         first = array.flat[0]
         if isinstance(first, datetime.time):
-            hours = [time.hour + time.minute / 60 + time.second / 3600 for time in array]
-            return np.array(hours), "clock"
+            return np.array([_hours(time) for time in array]), "clock"
+        if hasattr(first, "calendar"):  # cftime: its dates need not exist in our calendar
+            epoch = first.replace(year=1970, month=1, day=1, hour=0, minute=0, second=0)
+            return np.array([(date - epoch) / datetime.timedelta(1) for date in array]), "number"
         if getattr(first, "tzinfo", None):
             return finite_vector(
                 [np.nan if is_absent(s) else s.timestamp() / 86400 for s in array], name
@@ -45,6 +54,19 @@ def as_times(times: Any, name: str) -> tuple[Array, Unit]:
     if array.dtype.kind == "m":
         return finite_vector(array / np.timedelta64(1, "D"), name), "number"
     return finite_vector(times, name), "number"
+
+
+def _hours(time: datetime.time) -> float:
+    return time.hour + time.minute / 60 + (time.second + time.microsecond / 1e6) / 3600
+
+
+def past_midnight(hours: Array) -> Array:
+    """Clock times that run on through midnight, forwards or backwards, as hours beyond 24."""
+    unwrapped = np.unwrap(hours, period=24)
+    steps = np.diff(unwrapped)
+    if not ((steps > 0).all() or (steps < 0).all()) or (np.diff(hours) > 0).all():
+        return hours
+    return unwrapped - 24 * (unwrapped.min() // 24)
 
 
 @lru_cache(maxsize=4)
@@ -68,6 +90,8 @@ class Axis:
     unit: Unit = "number"
     period: float | None = None
     names: tuple[str, ...] | None = None
+    #: Set if the points are degrees on a sphere, whose cells are weighted by their area.
+    sphere: Sphere | None = None
 
     @classmethod
     def of(cls, grid: Any, label: str | None = None) -> "Axis":
@@ -75,6 +99,8 @@ class Axis:
         if isinstance(grid, Axis):
             return grid
         points, unit = as_times(grid, "The grid")
+        if unit == "clock":
+            points = past_midnight(points)
         if len(points) > 1 and not (points[1:] > points[:-1]).all():
             ordered = np.sort(points)
             repeats = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -83,8 +109,7 @@ class Axis:
                     f"The grid repeats the point {repeats[0]:g}; average those columns, "
                     "or use SparseCurves for repeated measurements."
                 )
-        name = getattr(grid, "name", None)
-        return cls(points, label or (name if isinstance(name, str) and name else "t"), unit)
+        return cls(points, label or name_of(grid, "t"), unit)
 
     @classmethod
     def variables(cls, names: list[str]) -> Self:
@@ -101,6 +126,15 @@ class Axis:
     def span(self) -> tuple[float, float]:
         return float(self.points.min()), float(self.points.max())
 
+    @property
+    def coordinates(self) -> Array:
+        """The points as pandas and xarray hold them: names, dates or numbers."""
+        if self.unit == "date":
+            return (
+                (self.points * 86400e3).round().astype(np.int64).astype("M8[ms]").astype("M8[ns]")
+            )
+        return np.array(self.names or self.points)
+
     def show(self, points: Array, digits: int = 12) -> list[str]:
         """Points as a person would write them."""
         if self.names:
@@ -110,11 +144,7 @@ class Axis:
         if self.unit == "date":
             stamps = (points * 86400e3).round().astype(np.int64).astype("M8[ms]")
             return np.datetime_as_string(stamps, "auto").tolist()
-        seconds = (points * 3600).round().astype(int)
-        return [
-            f"{s // 3600:02d}:{s // 60 % 60:02d}" + (f":{s % 60:02d}" if s % 60 else "")
-            for s in seconds
-        ]
+        return list(map(_clock_text, points))
 
     @property
     def extent(self) -> str:
@@ -136,6 +166,10 @@ class Axis:
     def weights(self, rule: str = "auto") -> Array:
         if self.names is not None:
             return np.ones(len(self))
+        if self.sphere is not None:
+            areas = np.empty(len(self))
+            areas[self.order] = quadrature.degrees(np.sort(self.points), self.sphere == "latitude")
+            return areas
         return _weights(self.points.astype(float).tobytes(), self.period, rule).copy()
 
     def locate(self, times: Array) -> Array:
@@ -143,6 +177,7 @@ class Axis:
         low, high = self.span
         if self.period is not None:
             return low + (times - low) % self.period
+        times = self.on_same_day(times)
         outside = np.abs(times - times.clip(low, high)) > 1e-9 * (high - low)
         if outside.any():
             time, first, last = self.show(np.array([times[outside][0], low, high]), 7)
@@ -151,6 +186,22 @@ class Axis:
                 "drop such points, or fit on a grid that covers them."
             )
         return times.clip(low, high)
+
+    def on_same_day(self, times: Array) -> Array:
+        """On a clock that runs past midnight, the small hours belong to the next day."""
+        if self.unit != "clock" or self.span[1] < 24:
+            return times
+        return np.where(times < self.span[0], times + 24, times)
+
+    def positions_among(self, given: Any, what: str) -> Array:
+        """Where each of these points or variables is among the `given` ones of `what`."""
+        if self.names:
+            return labels.find(self.names, given, what)
+        index, exact = Axis.of(given).nearest(self.points)
+        if not exact.all():
+            (point,) = self.show(self.points[~exact][:1])
+            raise ValueError(f"{what} lack the point {point} of the axis {self.label!r}.")
+        return index
 
     def nearest(self, times: Array) -> tuple[Array, Array]:
         """The index of the point nearest each time, and whether the two coincide."""
@@ -177,3 +228,32 @@ class Axis:
         return CubicSpline(cycle, values.take(np.r_[order, order[0]], axis), axis, "periodic")(
             times
         )
+
+
+def _clock_text(hours: float) -> str:
+    minutes, milliseconds = divmod(round(hours * 3_600_000), 60_000)
+    seconds = f":{milliseconds / 1000:06.3f}".rstrip("0").rstrip(".") if milliseconds else ""
+    return f"{minutes // 60:02d}:{minutes % 60:02d}{seconds}"
+
+
+def as_axes(grid: Any) -> tuple[Axis, ...]:
+    """A grid as axes: one array, or a tuple or list with one array for each axis."""
+    several = isinstance(grid, tuple | list) and len(grid) > 0 and hasattr(grid[0], "__len__")
+    if several and not isinstance(grid[0], str):
+        titles = "t" if len(grid) == 1 else [f"axis {at + 1}" for at in range(len(grid))]
+        axes = [Axis.of(points) for points in grid]
+        return tuple(replace(a, label=b) if a.label == "t" else a for a, b in zip(axes, titles))
+    return (Axis.of(grid),)
+
+
+def default_axes(shape: tuple[int, ...]) -> tuple[Axis, ...]:
+    """Even points on [0, 1]; but a short last axis holds channels, as in (time, channel)."""
+    axes = as_axes([np.linspace(0, 1, size) for size in shape]) if shape else ()
+    if len(shape) < 2:
+        return axes
+    before, last = shape[-2:]
+    few = last <= _FEW_CHANNELS < before
+    if few or (last <= _MANY_CHANNELS and _LONGER_AXIS * last <= before):
+        channels = Axis.variables([str(number) for number in range(last)])
+        return (*axes[:-1], replace(channels, label="channel"))
+    return axes

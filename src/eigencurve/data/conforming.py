@@ -6,19 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from eigencurve.data import labels, xarrays
 from eigencurve.data.arrays import as_numbers, is_frame
 from eigencurve.data.axis import Axis
 from eigencurve.data.curves import Curves
 from eigencurve.data.domain import Domain
-from eigencurve.data.intake import (
-    Sample,
-    as_curves,
-    as_sample,
-    as_variables,
-    frame_sample,
-    join_variables,
-)
+from eigencurve.data.intake import Sample, as_curves, as_sample, frame_sample
 from eigencurve.data.sparse import SparseCurves
+from eigencurve.data.units import unit_of
+from eigencurve.data.variables import as_variables, join_variables, named_points
 from eigencurve.numerics import Array
 
 
@@ -35,22 +31,53 @@ def conform(
     `reading` is how the training table was read, and `span` where visits may lie.
     """
     if domain.parts and isinstance(data, Mapping):
-        if data.keys() != domain.parts.keys():
-            raise ValueError(f"The model has the variables {list(domain.parts)}, not {list(data)}.")
-        parts = {name: conform(data[name], part) for name, part in domain.parts.items()}
-        purpose = "A model of several variables"
-        return join_variables({n: as_curves(p, None, purpose) for n, p in parts.items()}, domain)
-    names = domain.axes[0].names if domain.axes else None
-    if hasattr(data, "to_frame") and hasattr(data, "iloc") and data.ndim == 1 and not names:
-        data = data.to_frame().T
-    if names and (is_frame(data) or isinstance(data, Mapping)):
+        return _conform_variables(data, domain)
+    sample = _as_sample_like(data, domain, reading)
+    _check_roles(sample, reading)
+    if isinstance(sample, Curves):
+        if (moved := _on_grid(sample, domain)) is not None:
+            return moved
+        if not (any_grid and sample.has_grid and not sample.variables):
+            raise _other_grid(sample, domain)
+        sample = SparseCurves.from_curves(sample)
+    axis = domain.curve_axis("Scoring visits")
+    _check_unit(sample.axis(sample.times), axis)
+    axis = axis if span is None or axis.period else replace(axis, points=span)
+    return sample.with_visits(axis.locate(sample.times), sample.values)
+
+
+def _conform_variables(data: Mapping[str, Any], domain: Domain) -> Curves:
+    if set(data) != set(domain.parts):
+        raise ValueError(f"The model has the variables {list(domain.parts)}, not {list(data)}.")
+    parts = {
+        name: as_curves(conform(data[name], part), None, "A model of several variables")
+        for name, part in domain.parts.items()
+    }
+    return join_variables(parts, domain)
+
+
+def _as_sample_like(data: Any, domain: Domain, reading: Mapping[str, Any]) -> Sample:
+    """A sample from anything that a user passes. One curve by itself is a sample of one."""
+    if isinstance(data, Curves | SparseCurves):
+        return data
+    if xarrays.is_xarray(data) and not isinstance(data, Mapping) and domain.axes:
+        array = xarrays.arranged_like(data, domain.axes)
+        return Curves(array, dim=array.dims[0])
+    if hasattr(data, "iloc") and data.ndim == 1:
+        data = data.to_numpy() if labels.counts_rows(data.index) else data.to_frame().T
+    if (names := domain.variables) and (is_frame(data) or isinstance(data, Mapping)):
         unnamed = names == tuple(f"x{at}" for at in range(len(names)))
         table = as_variables(data, None if unnamed else names)
-        data = Curves(table.values, None, table.names, table.meta)
-    elif not (isinstance(data, Curves | SparseCurves) or is_frame(data)):
-        data = data if hasattr(data, "shape") else as_numbers(data, "The data")
-        data = as_numbers(data, "The data")[None] if len(data.shape) == len(domain.shape) else data
-    sample = frame_sample(data, like=reading) if is_frame(data) else as_sample(data)
+        return Curves(table.values).labelled_as(table)
+    if is_frame(data):
+        known = domain.headers and set(labels.headers_of(data) or ()) == set(domain.headers)
+        return frame_sample(data, data.shape[1] if known else None, like=reading)
+    values = data if hasattr(data, "shape") else as_numbers(data, "The data")
+    one_curve = len(values.shape) == len(domain.shape)
+    return as_sample(as_numbers(values, "The data")[None] if one_curve else values)
+
+
+def _check_roles(sample: Sample, reading: Mapping[str, Any]) -> None:
     for role in ("time", "value"):
         own, fitted = sample.reading.get(role), reading.get(role)
         if own and fitted and own.casefold() != fitted.casefold():
@@ -58,54 +85,82 @@ def conform(
                 f"The model was fitted with the {role} {fitted!r}, but this table has {own!r}; "
                 "rename that column if they are the same."
             )
-    if isinstance(sample, Curves):
-        regridded = sample.reading and "grid" in reading and sample.values.shape[1:] == domain.shape
-        moved = (
-            sample
-            if regridded and "grid" not in sample.reading
-            else _on_grid(sample, domain, sample.is_numbered)
+
+
+def _check_unit(own: Axis, fitted: Axis) -> None:
+    units = unit_of(own.label), unit_of(fitted.label)
+    if all(units) and units[0] != units[1]:
+        raise ValueError(
+            f"The model's grid is in {fitted.label!r}, but this data's is in {own.label!r}; "
+            "give it in the model's unit."
         )
-        if moved is not None:
-            return moved
-        if not (any_grid and sample.has_grid):
-            raise ValueError(
-                f"The data is on another grid than the model: {_extent(sample.axes)} against "
-                f"{_extent(domain.axes) or domain.size}. Give the same points, with blanks where a "
-                "value is missing; in Python, model.at(grid) moves the model."
-            )
-        sample = SparseCurves.from_curves(sample)
-    axis = domain.curve_axis("Scoring visits")
-    axis = axis if span is None or axis.period else replace(axis, points=span)
-    return sample.with_visits(axis.locate(sample.times), sample.values)
 
 
-def _extent(axes: tuple[Axis, ...]) -> str:
-    return " x ".join(f"{len(axis)} points from {axis.extent}" for axis in axes)
+def _other_grid(curves: Curves, domain: Domain) -> ValueError:
+    def extent(axes: tuple[Axis, ...], headers: tuple[str, ...] | None) -> str:
+        points = " x ".join(f"{len(axis)} points from {axis.extent}" for axis in axes)
+        return f"the columns {labels.listed(headers)}" if headers else points
+
+    unknown = [name for name in curves.headers or () if name not in (domain.headers or ())]
+    own = extent(curves.axes, tuple(unknown) if domain.headers else None)
+    fitted = extent(domain.axes, domain.headers if unknown else None) or domain.size
+    return ValueError(
+        f"The data is on another grid than the model: {own} against {fitted}. Give the same "
+        "points, with blanks where a value is missing; in Python, model.at(grid) moves the model."
+    )
 
 
-def _on_grid(curves: Curves, domain: Domain, by_position: bool) -> Curves | None:
+def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
     """The curves in the domain's order, padded with NaN where they lack points."""
+    indices = _by_header(curves, domain) or _by_point(curves, domain)
+    if indices is None:
+        return None
+    if all(np.array_equal(index, np.arange(size)) for index, size in zip(indices, domain.shape)):
+        return curves
+    values = np.full((len(curves), *domain.shape), np.nan)
+    values[np.ix_(np.arange(len(curves)), *indices)] = curves.rows.read().reshape(
+        curves.values.shape
+    )
+    moved = curves.with_values(values, domain.axes)
+    moved.headers = domain.headers
+    return moved
+
+
+def _by_header(curves: Curves, domain: Domain) -> list[Array] | None:
+    """The place of each column on the model's grid, if the training table had those names."""
+    own, fitted = curves.headers, domain.headers
+    grid_was_given = curves.has_grid and (not curves.reading or "grid" in curves.reading)
+    if not (own and fitted) or grid_was_given or not set(own) <= set(fitted):
+        return None
+    return [labels.find(own, fitted, "The training table")]
+
+
+def _by_point(curves: Curves, domain: Domain) -> list[Array] | None:
+    """The place of each point along each axis. Without labels on one side, that is its order."""
+    same_shape = curves.values.shape[1:] == domain.shape
+    both_have_headers = bool(curves.headers and domain.headers)
     if not curves.has_grid or domain.parts or len(curves.axes) != len(domain.axes):
-        return curves if curves.values.shape[1:] == domain.shape else None
+        in_order = [np.arange(size) for size in domain.shape]
+        return in_order if same_shape and not both_have_headers else None
     indices = []
     for own, fitted in zip(curves.axes, domain.axes):
+        _check_unit(own, fitted)
+        if fitted.names and set(named_points(own)) == set(fitted.names):
+            own = Axis.variables(named_points(own))
         if own.names and fitted.names:
             if not set(own.names) <= set(fitted.names):
                 return None
-            index = np.array([fitted.names.index(name) for name in own.names])
-        elif fitted.names or (
-            len(own) == len(fitted) and (own.names or np.array_equal(own.points, fitted.points))
-        ):
+            index = labels.find(own.names, fitted.names, "The model")
+        elif own.names or fitted.names:
+            if len(own) != len(fitted) or (own.names and both_have_headers):
+                return None
+            index = np.arange(len(own))
+        elif np.array_equal(own.points, fitted.points):
             index = np.arange(len(own))
         else:
-            index, exact = fitted.nearest(own.points)
+            index, exact = fitted.nearest(fitted.on_same_day(own.points))
             if not exact.all():
-                return curves if by_position and curves.values.shape[1:] == domain.shape else None
+                only_counted = curves.is_numbered and same_shape and not both_have_headers
+                return [own.order.argsort()] if only_counted else None
         indices.append(index)
-    if all(np.array_equal(index, np.arange(size)) for index, size in zip(indices, domain.shape)):
-        return curves
-    if any(index.max() >= size for index, size in zip(indices, domain.shape)):
-        return None
-    values = np.full((len(curves), *domain.shape), np.nan)
-    values[np.ix_(np.arange(len(curves)), *indices)] = curves.values
-    return curves.with_values(values, domain.axes)
+    return indices

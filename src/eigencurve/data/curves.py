@@ -1,5 +1,6 @@
 """Functions sampled on one shared grid."""
 
+import copy
 import math
 from dataclasses import replace
 from functools import partial
@@ -7,24 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.data.arrays import Subjects, as_numbers, check_meta, is_stored
-from eigencurve.data.axis import Axis
+from eigencurve.data import labels, xarrays
+from eigencurve.data.arrays import as_numbers, is_frame, is_stored
+from eigencurve.data.axis import Axis, as_axes, default_axes
+from eigencurve.data.checks import refuse_options
 from eigencurve.data.domain import Domain
+from eigencurve.data.sample import BaseSample
+from eigencurve.data.subjects import Subjects, name_of
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import Rows, Sums
+from eigencurve.numerics.blocks import Rows, Sums, unmasked
 
 
-def as_axes(grid: Any) -> tuple[Axis, ...]:
-    """A grid as axes: one array, or a tuple or list with one array for each axis."""
-    several = isinstance(grid, tuple | list) and len(grid) > 0 and hasattr(grid[0], "__len__")
-    if several and not isinstance(grid[0], str):
-        labels = "t" if len(grid) == 1 else [f"axis {at + 1}" for at in range(len(grid))]
-        axes = [Axis.of(points) for points in grid]
-        return tuple(replace(a, label=b) if a.label == "t" else a for a, b in zip(axes, labels))
-    return (Axis.of(grid),)
-
-
-class Curves(Subjects):
+class Curves(BaseSample):
     """A sample of curves, surfaces or volumes on a shared grid.
 
     Parameters
@@ -37,10 +32,16 @@ class Curves(Subjects):
     ids : array of shape (n,), optional
         A name for each curve. The default is its row number.
     meta : data frame or mapping with n rows, optional
-        Covariates.
+        Covariates. A table that is labelled with ids is matched to the curves by them.
     value_label : str
         What the values measure, for plots. A named series as `grid` labels the other axis.
+    dim : str, optional
+        The dimension of an xarray that counts the samples. The default is the first; or time, if
+        the first is a direction in space.
     """
+
+    #: What the table called each point, if the curves came from one.
+    headers: tuple[str, ...] | None = None
 
     def __init__(
         self,
@@ -50,16 +51,37 @@ class Curves(Subjects):
         meta: Any = None,
         *,
         value_label: str = "value",
+        dim: str | None = None,
     ) -> None:
-        if hasattr(values, "dims"):
-            values, grid, ids, value_label = _from_xarray(values, grid, ids, value_label)
+        self.value_label = value_label
+        if xarrays.is_xarray(values):
+            self._unpack(values, grid, ids, dim)
+        else:
+            refuse_options("unless the data is an xarray", dim=dim)
+            if is_frame(values):
+                self.headers = labels.headers_of(values)
+                ids = labels.ids_of(values) if ids is None else ids
+            self._hold(values, grid)
+            self.roster = Subjects.of(self.values.shape[0], ids)
+        self.meta = meta
+
+    def _unpack(self, array: Any, grid: Any, ids: Any, dim: str | None) -> None:
+        field = xarrays.unpack(array, dim)
+        self._hold(field.values, (field.axes or None) if grid is None else grid)
+        self.has_grid, self.notes = field.has_grid or grid is not None, field.notes
+        subjects = Subjects.of(self.values.shape[0], field.ids if ids is None else ids)
+        self.roster = replace(subjects, label=field.dim)
+        if self.value_label == "value":
+            self.value_label = name_of(array, "value")
+
+    def _hold(self, values: Any, grid: Any) -> None:
         self.values = values if is_stored(values) else as_numbers(values, "The data")
         shape = self.values.shape
         if len(shape) < 2 or 0 in shape:
             hint = " That is one curve; a sample needs two or more." if len(shape) == 1 else ""
             raise ValueError(f"The data needs a row for each curve, but has shape {shape}.{hint}")
         self.has_grid = grid is not None
-        self.axes = as_axes([np.linspace(0, 1, m) for m in shape[1:]] if grid is None else grid)
+        self.axes = default_axes(shape[1:]) if grid is None else as_axes(grid)
         lengths = tuple(map(len, self.axes))
         if lengths != shape[1:]:
             turned = " It matches the rows: transpose the data." if lengths == shape[:-1] else ""
@@ -67,30 +89,23 @@ class Curves(Subjects):
                 f"The grid has {' x '.join(map(str, lengths))} points, but each curve has "
                 f"{' x '.join(map(str, shape[1:]))}.{turned or ' Give one point for each value.'}"
             )
-        self.names = None if ids is None else np.array(ids)
-        if self.names is not None and self.names.shape != shape[:1]:
-            raise ValueError(f"ids has shape {self.names.shape} for {shape[0]} curves.")
-        check_meta(meta, shape[0])
-        self.meta, self.value_label = meta, value_label
-
-    def __len__(self) -> int:
-        return self.values.shape[0]
 
     def __repr__(self) -> str:
         return f"Curves({len(self)} on {' x '.join(str(len(axis)) for axis in self.axes)} points)"
-
-    @property
-    def ids(self) -> Array:
-        return np.arange(len(self)) if self.names is None else self.names
 
     @property
     def grid(self) -> Any:
         return Domain(self.axes, np.empty(0)).grid
 
     @property
+    def variables(self) -> tuple[str, ...] | None:
+        """The names, if these are plain vectors."""
+        return self.axes[0].names if len(self.axes) == 1 else None
+
+    @property
     def is_numbered(self) -> bool:
         """Whether a table's headers merely count its columns, so a true grid may replace them."""
-        points = self.axes[0].points
+        points = np.sort(self.axes[0].points)
         return bool(self.reading and points[0] in (0, 1) and (np.diff(points) == 1).all())
 
     @property
@@ -98,15 +113,16 @@ class Curves(Subjects):
         return Rows(self.values)
 
     def with_values(self, values: Array, axes: tuple[Axis, ...] | None = None) -> "Curves":
-        """The same subjects with other values."""
-        grid = axes or (self.axes if self.has_grid else None)
-        changed = Curves(values, grid, self.names, self.meta, value_label=self.value_label)
-        changed.origin, changed.reading = self.origin, self.reading
+        """The same subjects with other values, on the same grid or on `axes`."""
+        changed = copy.copy(self)
+        changed._hold(values, axes or self.axes)
+        changed.has_grid = self.has_grid or axes is not None
         return changed
 
-    def take(self, index: Array) -> "Curves":
-        grid = self.axes if self.has_grid else None
-        return Curves(self.values[index], grid, self.ids[index], value_label=self.value_label)
+    def take(self, rows: Array) -> "Curves":
+        taken = self.with_values(self.values[rows])
+        taken.roster = self.roster.take(rows)
+        return taken
 
     def domain(
         self, periodic: bool | float = False, quadrature: str = "auto", weights: Any = None
@@ -121,7 +137,7 @@ class Curves(Subjects):
             if not (self.has_grid or closed):
                 axis = replace(axis, points=np.arange(len(axis)) / len(axis))
             axes = (axis.with_period(periodic, closed),)
-        return Domain.of(axes, self.value_label, quadrature, weights)
+        return Domain.of(axes, self.value_label, quadrature, weights, self.headers)
 
     def count_gaps(self) -> Array:
         """How many curves lack each cell. Refuses infinite values and empty curves."""
@@ -140,7 +156,7 @@ class Curves(Subjects):
 
     def complete_values(self, purpose: str) -> Array:
         """The values in memory, for a method that cannot work with gaps."""
-        values = np.asarray(self.values, dtype=float)
+        values = unmasked(self.values).astype(float, copy=False)
         if not np.isfinite(values).all():
             self.count_gaps()
             row = np.argwhere(np.isnan(values))[0, 0]
@@ -151,27 +167,7 @@ class Curves(Subjects):
         return values
 
     def _row(self, row: int) -> str:
-        return f"row {row}" + ("" if self.names is None else f" ({self.names[row]})")
-
-
-def _from_xarray(array: Any, grid: Any, ids: Any, value_label: str) -> tuple[Any, Any, Any, str]:
-    """The first dimension counts the samples, and the coordinates of the others are the grid."""
-    first, *others = array.dims
-    if grid is None and any(name in array.coords for name in others):
-        grid = []
-        for name in others:
-            points = (
-                array[name].values if name in array.coords else np.linspace(0, 1, array.sizes[name])
-            )
-            named = points.dtype.kind in "OU" and isinstance(points[0], str)
-            grid.append(Axis.variables(points.tolist()) if named else Axis.of(points, str(name)))
-    ids = array[first].values if ids is None and first in array.coords else ids
-    return (
-        array.data,
-        grid,
-        ids,
-        str(array.name or value_label) if value_label == "value" else value_label,
-    )
+        return f"row {row}" + ("" if self.roster.names is None else f" ({self.ids[row]})")
 
 
 def _survey(size: int, block: Array) -> tuple[Sums, Array]:

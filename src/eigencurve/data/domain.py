@@ -1,15 +1,24 @@
 """Where functions live, and the inner product between them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data.arrays import as_numbers, check_choice
+from eigencurve.data import labels, xarrays
+from eigencurve.data.arrays import as_numbers
 from eigencurve.data.axis import Axis
+from eigencurve.data.checks import check_choice
 from eigencurve.numerics import Array
+
+#: A weight of zero, such as a pole's, becomes this share of the largest. The cell then counts for
+#: nothing, yet has its value in each component.
+_LEAST_WEIGHT = 1e-16
+#: cos(90 degrees) is this far below zero in single precision.
+_ROUNDING = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,8 @@ class Domain:
     #: Flat indices of the cells in use; None when all are.
     cells: Array | None = None
     parts: dict[str, "Domain"] = field(default_factory=dict)
+    #: What the training table called each point, so that new tables are matched by name.
+    headers: tuple[str, ...] | None = None
 
     @classmethod
     def of(
@@ -34,23 +45,23 @@ class Domain:
         value_label: str = "value",
         quadrature: str = "auto",
         weights: Any = None,
+        headers: tuple[str, ...] | None = None,
     ) -> Self:
         """A grid with the product of its axes' quadrature weights, or with given weights."""
         check_choice(quadrature, "quadrature", ("auto", "trapezoid"))
         for axis in axes:
             if len(axis) < 2 and axis.names is None:
                 raise ValueError(f"A grid needs at least two points, but this has {len(axis)}.")
-        if weights is None:
-            product = reduce(np.multiply.outer, [axis.weights(quadrature) for axis in axes])
-            return cls(axes, product.ravel(), value_label)
-        if quadrature != "auto":
+        if weights is not None and quadrature != "auto":
             raise ValueError("weights take the place of quadrature; give only one of them.")
-        given, shape = as_numbers(weights, "weights"), tuple(map(len, axes))
-        if given.ndim != len(shape) or any(a not in (1, b) for a, b in zip(given.shape, shape)):
-            raise ValueError(f"weights have shape {given.shape}, but the grid has shape {shape}.")
-        if not (np.isfinite(given) & (given > 0)).all():
-            raise ValueError("weights must be positive and finite; drop the points that have none.")
-        return cls(axes, np.broadcast_to(given, shape).astype(float).ravel(), value_label)
+        by_area = any(axis.sphere == "latitude" for axis in axes)
+        if not (by_area and weights is None and quadrature == "auto"):
+            axes = tuple(replace(axis, sphere=None) if axis.sphere else axis for axis in axes)
+        if weights is None:
+            cells = reduce(np.multiply.outer, [axis.weights(quadrature) for axis in axes])
+        else:
+            cells = _given_weights(weights, axes, headers)
+        return cls(axes, cells.ravel(), value_label, headers=headers)
 
     @classmethod
     def join(cls, parts: dict[str, "Domain"]) -> Self:
@@ -76,6 +87,28 @@ class Domain:
     def is_curve(self) -> bool:
         return len(self.axes) == 1 and self.axes[0].names is None
 
+    @property
+    def variables(self) -> tuple[str, ...] | None:
+        """The names, if this is the domain of plain vectors."""
+        return self.axes[0].names if len(self.axes) == 1 else None
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader would not assume about the inner product."""
+        lines = []
+        for axis in (axis for part in self.parts.values() or [self] for axis in part.axes):
+            if axis.sphere == "latitude":
+                lines.append(
+                    f"Cells are weighted by their area, since {axis.label!r} is a latitude."
+                )
+            if axis.names and len(self.axes) > 1:
+                lines.append(
+                    f"The axis {axis.label!r} holds {len(axis)} channels, which are summed, not "
+                    "integrated. If their units differ, use fit_multivariate; if they are points "
+                    "of a surface, give its grid."
+                )
+        return list(dict.fromkeys(lines))
+
     def curve_axis(self, purpose: str) -> Axis:
         if not self.is_curve:
             raise ValueError(f"{purpose} needs curves: one variable along one ordered axis.")
@@ -87,6 +120,13 @@ class Domain:
         return {
             name: slice(end - part.size, end) for (name, part), end in zip(self.parts.items(), ends)
         }
+
+    def split(self, values: Array) -> Iterator[tuple[str, "Domain", Array]]:
+        """Each variable's name, domain and share of functions on this domain."""
+        if not self.parts:
+            yield "", self, values
+        for (name, part), where in zip(self.parts.items(), self.slices().values()):
+            yield name, part, part.unflatten(values[..., where])
 
     def measures(self) -> Array | float:
         """For each cell, its variable's total weight, which follows the units of its axes."""
@@ -102,7 +142,7 @@ class Domain:
         if self.cells is None or not self.is_curve:
             return self
         axis = replace(self.axes[0], points=self.axes[0].points[self.cells])
-        return replace(self, axes=(axis,), cells=None)
+        return replace(self, axes=(axis,), cells=None, headers=None)
 
     def unflatten(self, flat: Array, fill: float = np.nan) -> Array:
         """Give the last axis the shape of the grid."""
@@ -147,3 +187,21 @@ class Domain:
         for position, (old, new) in enumerate(zip(own.axes, axes), start=-len(axes)):
             values = old.interpolate(values, new.points, position)
         return values.reshape(*flat.shape[:-1], -1)
+
+
+def _given_weights(weights: Any, axes: tuple[Axis, ...], headers: tuple[str, ...] | None) -> Array:
+    """A weight for each cell. Labelled weights are matched to the grid's points."""
+    if xarrays.is_xarray(weights):
+        weights = xarrays.weights_on(weights, axes)
+    elif hasattr(weights, "iloc") and len(axes) == 1 and not labels.counts_rows(weights.index):
+        if headers and set(headers) <= set(labels.as_text(weights.index)):
+            weights = weights.iloc[labels.find(headers, weights.index, "weights")]
+        else:
+            weights = weights.iloc[axes[0].positions_among(weights.index, "weights")]
+    given, shape = as_numbers(weights, "weights").astype(float), tuple(map(len, axes))
+    if given.ndim != len(shape) or any(a not in (1, b) for a, b in zip(given.shape, shape)):
+        raise ValueError(f"weights have shape {given.shape}, but the grid has shape {shape}.")
+    largest = given.max()
+    if not (0 < largest < np.inf and given.min() >= -_ROUNDING * largest):
+        raise ValueError("weights must be finite and not negative, and some must be positive.")
+    return np.broadcast_to(np.where(given > 0, given, _LEAST_WEIGHT * largest), shape).copy()

@@ -7,13 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data.arrays import Subjects, as_numbers, check_meta, first_seen, is_absent
+from eigencurve.data.arrays import as_column, as_numbers, first_seen, is_absent
 from eigencurve.data.axis import Axis, as_times
 from eigencurve.data.curves import Curves
+from eigencurve.data.sample import BaseSample
+from eigencurve.data.subjects import Subjects, name_of, unnamed_index
 from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import unmasked
 
 
-class SparseCurves(Subjects):
+class SparseCurves(BaseSample):
     """Visits in long form: one id, time and value for each, in any row order.
 
     Subjects are kept in the order of their first row. Rows whose value is NaN are left out, and
@@ -30,10 +33,8 @@ class SparseCurves(Subjects):
         self, ids: Any, times: Any, values: Any, meta: Any = None, *, value_label: str | None = None
     ) -> None:
         mixed = isinstance(ids, list | tuple) and len(set(map(type, ids))) > 1
-        labels, numbers = (
-            np.asarray(ids, object if mixed else None),
-            as_numbers(values, "values").astype(float, copy=False),
-        )
+        labels = np.array(ids, object) if mixed else as_column(ids)
+        numbers = as_numbers(values, "values").astype(float, copy=False)
         points, unit = as_times(times, "times")
         if not labels.shape == points.shape == numbers.shape or not len(points):
             raise ValueError(
@@ -46,7 +47,14 @@ class SparseCurves(Subjects):
                 f"values has an infinite value in row {row} (subject {labels[row]}); "
                 "correct it, or mark it as NaN."
             )
-        subjects, self.names = first_seen(labels)
+        subjects, names = first_seen(labels)
+        self.roster = Subjects(len(names), names, name_of(ids, "id"))
+        if meta is not None:  # it may be each subject's first row of the same long table
+            first_rows = np.unique(subjects, return_index=True)[1]
+            index = unnamed_index(ids)
+            self.roster = replace(
+                self.roster, index=first_rows if index is None else index[first_rows]
+            )
         if self.ids.dtype.kind in "fOM" and any(map(is_absent, self.ids)):
             raise ValueError("ids has a missing entry; give each visit a subject, or remove it.")
         if np.isnan(numbers).any():
@@ -59,36 +67,30 @@ class SparseCurves(Subjects):
         if not ((step > 0) | ((step == 0) & (np.diff(points) >= 0))).all():
             order = np.lexsort((points, subjects))
             points, numbers = points[order], numbers[order]
-        check_meta(meta, len(self.ids))
         self.times, self.values, self.meta = points, numbers, meta
         self.starts = np.r_[0, counts.cumsum()]
-        self.value_label = value_label or _name(values, "value")
-        self._axis = Axis(points[:0], _name(times, "t"), unit)
+        self.value_label = value_label or name_of(values, "value")
+        self._axis = Axis(points[:0], name_of(times, "t"), unit)
 
     @classmethod
     def from_curves(cls, curves: Curves) -> Self:
         """The observed points of curves on a grid."""
         axis = curves.domain().curve_axis("A fit to visits")
         curves.count_gaps()
-        values = np.asarray(curves.values)[:, axis.order]
+        values = unmasked(curves.values)[:, axis.order]
         rows, columns = np.nonzero(~np.isnan(values))
-        visits = cls(rows, axis.points[axis.order][columns], values[rows, columns], curves.meta)
-        return visits.labelled(curves.ids, axis, curves.value_label)
+        visits = cls(rows, axis.points[axis.order][columns], values[rows, columns])
+        visits._axis = axis
+        return visits.labelled_as(curves)
 
     def labelled(self, ids: Array, axis: Axis, value_label: str) -> Self:
         named = copy.copy(self)
-        named.names, named._axis, named.value_label = ids, axis, value_label
+        named.roster = replace(self.roster, names=ids)
+        named._axis, named.value_label = axis, value_label
         return named
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
     def __repr__(self) -> str:
         return f"SparseCurves({len(self)} subjects, {len(self.times)} visits)"
-
-    @property
-    def ids(self) -> Array:
-        return self.names
 
     @property
     def counts(self) -> Array:
@@ -125,11 +127,11 @@ class SparseCurves(Subjects):
         changed.times, changed.values = times, values
         return changed
 
-    def take(self, index: Array) -> Self:
-        counts, taken = self.starts[index + 1] - self.starts[index], copy.copy(self)
-        taken.names, taken.meta, taken.starts = self.ids[index], None, np.r_[0, counts.cumsum()]
-        rows = np.arange(counts.sum()) + (self.starts[index] - taken.starts[:-1]).repeat(counts)
-        taken.times, taken.values = self.times[rows], self.values[rows]
+    def take(self, rows: Array) -> Self:
+        counts, taken = self.starts[rows + 1] - self.starts[rows], copy.copy(self)
+        taken.roster, taken.starts = self.roster.take(rows), np.r_[0, counts.cumsum()]
+        visits = np.arange(counts.sum()) + (self.starts[rows] - taken.starts[:-1]).repeat(counts)
+        taken.times, taken.values = self.times[visits], self.values[visits]
         return taken
 
     def batches(self, visits: int) -> Iterator[Self]:
@@ -146,7 +148,7 @@ class SparseCurves(Subjects):
         with np.errstate(invalid="ignore"):
             values = np.bincount(cells, self.values, size) / np.bincount(cells, minlength=size)
         table = values.reshape(len(self), -1)
-        return Curves(table, axis, self.ids, self.meta, value_label=self.value_label)
+        return Curves(table, axis).labelled_as(self)
 
     def resampled(self, axis: Axis) -> Curves:
         """As `to_curves`, but a densely sampled subject is interpolated, except across holes."""
@@ -170,8 +172,3 @@ class SparseCurves(Subjects):
     def is_detailed(self, axis: Axis) -> Array:
         """Whether each subject is off the axis, and sampled closely enough to interpolate."""
         return (self.counts >= max(30, len(axis) // 8)) & ~self.is_on(axis)
-
-
-def _name(series: Any, default: str) -> str:
-    name = getattr(series, "name", None)
-    return name if isinstance(name, str) and name else default

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigencurve.data import SparseCurves
-from eigencurve.data.arrays import check_choice
+from eigencurve.data.checks import check_choice
 from eigencurve.numerics import Array
 
 

@@ -1,17 +1,15 @@
 """Functional PCA of complete curves."""
 
-from typing import Any
-
 import numpy as np
 
-from eigencurve.model import Model, Selection, assemble
-from eigencurve.model.scoring import Integral, reference_lengths
+from eigencurve.dense.crossval import resolved
+from eigencurve.model import Estimate, Selection
+from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.pca import principal_components
-
-NO_VARIATION = "The data has no variation: every curve is the same, so there are no modes to find."
 
 
 def factor_rank(count: int, size: int) -> int:
@@ -29,25 +27,20 @@ def signal_variances(eigenvalues: Array, total: float, count: int, size: int) ->
     return np.maximum(eigenvalues - noise * (1 + (size / count) ** 0.5) ** 2, 1e-4 * eigenvalues)
 
 
-def fit_complete(rows: Rows, space: Space, selection: Selection, **parts: Any) -> Model:
-    """The sample's own eigenpairs. `rows` are points of `space`; `parts` go on to the model."""
-    rank = factor_rank(*rows.shape)
-    spectrum = principal_components(rows, space.domain.weights, selection.goal, rank)
+def estimate_complete(rows: Rows, space: Space, selection: Selection) -> Estimate:
+    """The sample's own eigenpairs. `rows` are points of `space`."""
+    weights, rank = space.domain.weights, factor_rank(*rows.shape)
+    selection = resolved(selection, rows, weights)
+    spectrum = principal_components(rows, weights, selection.goal, rank)
     if not spectrum.scores.size:
         raise ValueError(NO_VARIATION)
+    count = selection.count(spectrum.eigenvalues[: spectrum.scores.shape[1]], spectrum.total)
+    basis = spectrum.components[:count].copy()
     factor = spectrum.components[:rank]
-    lengths = reference_lengths(rows, spectrum.mean, space.domain.weights)
-    model = assemble(
-        space,
-        selection,
-        spectrum.eigenvalues,
-        spectrum.components,
-        spectrum.total,
-        spectrum.scores,
-        centre=spectrum.mean,
-        scorer=Integral(factor, spectrum.variance, lengths),
-        **parts,
-    )
     signal = signal_variances(spectrum.eigenvalues[:rank], spectrum.total, *rows.shape)
-    factor *= np.sqrt(signal[:, None])  # in place: the model has its own copy
-    return model
+    factor *= np.sqrt(signal[:, None])  # in place: wide data has no room for another copy
+    scorer = Integral(factor, spectrum.variance, reference_lengths(rows, spectrum.mean, weights))
+    scores = np.ascontiguousarray(spectrum.scores[:, :count])
+    return Estimate(
+        space, spectrum.mean, basis, spectrum.eigenvalues, spectrum.total, scorer, scores
+    )

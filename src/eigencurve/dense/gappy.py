@@ -1,147 +1,33 @@
-"""Functional PCA of curves with gaps, by EM on the grid itself, so that detail is kept."""
-
-import warnings
-from dataclasses import replace
-from typing import Any, NamedTuple
+"""Functional PCA of curves with gaps."""
 
 import numpy as np
 
-from eigencurve.dense.complete import factor_rank, signal_variances
-from eigencurve.model import Model, Selection, assemble
-from eigencurve.model.gaps import GapBatch, fill_gaps, gap_products, residual_variance
-from eigencurve.model.scoring import Integral, reference_lengths
+from eigencurve.dense.completion import Completion
+from eigencurve.dense.crossval import resolved
+from eigencurve.model import Estimate, Selection
+from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.space import Space
-from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Shift, project
-from eigencurve.numerics.eigen import EPSILON, Goal
 from eigencurve.numerics.pca import principal_components
-from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 
-_MAX_RANK, _SPARE = 60, 6
-_MAX_STEPS = 500
-_TOLERANCE = 4e-4
-
-
-class Completion(NamedTuple):
-    """Curves with their gaps filled, and the model that filled them."""
-
-    observed: Array
-    values: Array
-    batches: list[GapBatch]
-    factor: Array
-    variance: Array
-    converged: bool
-
-    def hidden(self, functionals: Array) -> tuple[Array, Array]:
-        """The covariance S that filling hides: functionals @ S, and the diagonal of S."""
-        residual = residual_variance(self.factor, self.variance)
-        product, diagonal = np.zeros(functionals.shape), np.zeros(len(residual))
-        for _, columns, missing, covariance in self.batches:
-            factor, own = self.factor[:, columns], functionals[:, columns]
-            both = np.hstack([gap_products(missing, own, factor) @ covariance, covariance])
-            summed = (missing.T @ both.reshape(len(both), -1)).reshape(
-                len(columns), -1, len(factor)
-            )
-            spread = np.einsum("jak,kj->aj", summed, factor)
-            noise = missing.sum(axis=0) * residual[columns]
-            product[:, columns] += spread[: len(own)] + own * noise
-            diagonal[columns] += np.einsum("kj,kj->j", spread[len(own) :], factor) + noise
-        return product / (len(self.values) - 1), diagonal / (len(self.values) - 1)
-
-    def plausible(self) -> Array:
-        """The curves with each gap drawn from its distribution, for methods that measure noise."""
-        generator, values = np.random.default_rng(0), self.values.copy()
-        deviation = np.sqrt(residual_variance(self.factor, self.variance))
-        for rows, columns, missing, covariance in self.batches:
-            normals = generator.standard_normal((len(rows), len(self.factor), 1))
-            draws = (np.linalg.cholesky(covariance) @ normals)[..., 0] @ self.factor[:, columns]
-            draws += deviation[columns] * generator.standard_normal(missing.shape)
-            values[np.ix_(rows, columns)] += missing * draws
-        return values
-
-
-def _signal(factor: Array, variance: Array, count: int) -> Array:
-    """The rows of a factor that stand out of the noise, shrunk to what is signal."""
-    sizes = np.square(factor).sum(axis=1)
-    shares = signal_variances(sizes, variance.sum(), count, len(variance)) / sizes
-    kept = (shares > 0.01) | (sizes == sizes.max())
-    return factor[kept] * np.sqrt(shares[kept, None])
-
 
 @blas_threads(1)
-@progress("Filling gaps")
-def complete(values: Array) -> Completion:
-    """EM for the mean and covariance. Each M step is one step of subspace iteration.
-
-    Noise belongs to the cells and not to the inner product, so quadrature plays no part here.
-    """
-    missing, (count, size) = np.isnan(values), values.shape
-    origin = np.nanmean(values, axis=0)
-    centred = np.where(missing, 0.0, values - origin)
-    unit = max(np.abs(centred).max(), 1e-300)
-    centred /= unit
-    usual = factor_rank(count, size)
-    most = max(min(_MAX_RANK, count // 3, size // 2), usual)
-    start = principal_components(Rows(centred), np.ones(size), Goal(min(usual, 3)), estimates=usual)
-    mean, variance, basis = start.mean, start.variance, start.components[:usual]
-    if unit <= 8 * EPSILON * np.abs(origin).max() or not len(basis):
-        return Completion(
-            values, np.where(missing, origin, values), [], basis[:0], 0 * variance, True
-        )
-
-    factor = _signal(np.sqrt(start.eigenvalues[:usual, None]) * basis, variance, count)[:_SPARE]
-    generator, rank = np.random.default_rng(0), 0
-    for step in range(_MAX_STEPS):
-        before = centred[missing]
-        batches = list(fill_gaps(centred, missing, mean, factor, variance))
-        state = Completion(values, centred, batches, factor, variance, True)
-        change = np.sqrt(np.sum(np.square(centred[missing] - before)) / count / variance.sum())
-        unexplained = np.sqrt(residual_variance(factor, variance).mean() / variance.mean())
-        # Fills can drift for long within their own uncertainty, which changes nothing of use.
-        grown, rank = len(factor) > rank, max(rank, len(factor))
-        if not grown and change < _TOLERANCE * (1 + step / 25) * max(unexplained, 0.05):
-            break
-        mean = centred.mean(axis=0)
-        # A few directions beyond the factor's let it grow as the fills improve.
-        basis = basis[: min(len(factor) + _SPARE, most)]
-        if lacking := min(len(factor) + _SPARE, most) - len(basis):
-            # Random mixtures of the curves, in a way that their order does not affect.
-            ranks = np.argsort(np.argsort(centred.sum(axis=1)))
-            further = generator.standard_normal((lacking, count))[:, ranks] @ centred
-            basis = np.linalg.qr(np.vstack([basis, further]).T).Q.T
-        image, hidden_variance = state.hidden(basis)
-        image += project(Rows(centred), Shift(mean), basis.T).T @ centred / (count - 1)
-        variance = centred.var(axis=0, ddof=1) + hidden_variance
-        # The Nystroem factor C U (U'C U)^-1/2 never claims more variance than C has.
-        sizes, vectors = np.linalg.eigh(image @ basis.T)
-        real = sizes > 1e-14 * sizes[-1]
-        _, roots, basis = np.linalg.svd((vectors[:, real] / np.sqrt(sizes[real])).T @ image, False)
-        factor = _signal(roots[:, None] * basis, variance, count)
-    else:
-        state = state._replace(converged=False)
-    filled = np.where(missing, origin + unit * centred, values)
-    return state._replace(
-        values=filled, factor=state.factor * unit, variance=state.variance * unit**2
-    )
-
-
-@blas_threads(1)
-def fit_gappy(completion: Completion, space: Space, selection: Selection, **parts: Any) -> Model:
+def estimate_gappy(completion: Completion, space: Space, selection: Selection) -> Estimate:
     """Eigenpairs of the expected covariance: that of the filled curves, plus what filling hides."""
     weights, rows = space.domain.weights, Rows(completion.values)
+    if selection.rule == "cv":
+        selection = resolved(selection, Rows(completion.plausible()), weights)
     spectrum = principal_components(rows, weights, selection.goal, len(completion.factor))
     lengths = reference_lengths(rows, spectrum.mean, weights)
     scorer = Integral(completion.factor, completion.variance, lengths)
-    parts.update(centre=spectrum.mean, scorer=scorer, converged=completion.converged)
     if not len(completion.factor):
-        note = "The observed values do not vary, so there is a mean but no modes."
-        empty = np.empty((rows.shape[0], 0))
-        parts["notes"] = (note,)
-        return assemble(space, selection, empty[0], completion.factor, 0.0, empty, **parts)
-    if not completion.converged:
-        warnings.warn("The fit to curves with gaps did not converge.", RuntimeWarning, stacklevel=6)
+        notes = ("The observed values do not vary, so there is a mean but no modes.",)
+        scores = np.empty((rows.shape[0], 0))
+        return Estimate(
+            space, spectrum.mean, completion.factor, scores[0], 0.0, scorer, scores, notes=notes
+        )
 
     # The filled curves' components and the factor together span the leading eigenvectors.
     root = np.sqrt(weights)
@@ -154,6 +40,5 @@ def fit_gappy(completion: Completion, space: Space, selection: Selection, **part
     values, vectors = np.linalg.eigh(covariance)
     real = np.flatnonzero(values > 1e-13 * values[-1])[::-1][: len(scores) - 1]
     total = spectrum.total + float(hidden_variance @ weights)
-    model = assemble(space, selection, values[real], vectors[:, real].T @ span, total, **parts)
-    filled = Rows(scorer.complete(model, completion.observed))
-    return replace(model, scores=project(filled, Shift(model.centre), model.dual().T))
+    basis = vectors[:, real[: selection.count(values[real], total)]].T @ span
+    return Estimate(space, spectrum.mean, basis, values[real], total, scorer)

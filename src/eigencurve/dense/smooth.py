@@ -6,124 +6,178 @@ without bias, and then gets the penalty that suits its own noise.
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.basis.smoother import MAX_SIZE, Smoother, best_penalty, gcv_penalty
+from eigencurve.basis.smoother import MAX_SIZE, best_penalty, gcv_penalty
 from eigencurve.data import Domain
-from eigencurve.dense.complete import NO_VARIATION, factor_rank
-from eigencurve.model import Model, Selection, assemble
-from eigencurve.model.scoring import Integral, reference_lengths
+from eigencurve.dense.complete import factor_rank
+from eigencurve.dense.crossval import resolved
+from eigencurve.dense.splines import SplineCoordinates
+from eigencurve.model import Estimate, Selection
+from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
-from eigencurve.numerics.centred import NotFinite, Shift, project
-from eigencurve.numerics.eigen import Goal
+from eigencurve.numerics.centred import NotFinite, Shift
+from eigencurve.numerics.eigen import Goal, nystroem_factor
 from eigencurve.numerics.pca import principal_components
 from eigencurve.numerics.threads import blas_threads
 
+#: The splines are chosen on at most these many curves and cells, and on no fewer than eight curves.
+_EXAMPLES, _EXAMPLE_CELLS = 200, 2_000_000
+#: The search for real components starts with this many, and no more of them predict gaps.
+_USUAL_RANK = 20
+#: The largest eigenvalue of pure noise strays about this far beyond its edge.
+_EDGE_MARGIN = 1.05
+#: Mallows's Cp has 2 here. Kim and Gu's (2004) factor of 1.4 stops its spells of undersmoothing.
+_COST_OF_FREEDOM = 2 * 1.4
+#: A rough mode is held back by this power of the share of it that smoothing keeps...
 _TILT_POWER = 4
-_TILT_CAP = 4  # in units of 1 / sqrt(n), the sampling error of a log eigenvalue
+#: ...but by at most this, in units of 1 / sqrt(n), the sampling error of a log eigenvalue.
+_TILT_CAP = 4
 
 
-@dataclass(frozen=True, eq=False)
-class _Product:
-    """A smoother along each axis. Masked cells borrow the value of the `nearest` cell in use."""
+class _Projection(NamedTuple):
+    """The sample in multiples of `unit`: centred spline `coordinates`, and each cell's moments."""
 
-    domain: Domain
-    directions: list[Array]
-    roughness: Array
-    nearest: Array | None
+    splines: SplineCoordinates
+    unit: float
+    coordinates: Array
+    mean: Array
+    variance: Array
+    examples: Array
 
-    def _along_axes(self, values: Array, matrices: list[Array]) -> Array:
-        values = values.reshape(len(values), *map(len, matrices))
-        for matrix in matrices:
-            values = np.moveaxis(values, 1, -1) @ matrix
-        return values.reshape(len(values), -1)
 
-    def coordinates(self, flat: Array) -> Array:
-        return self._along_axes(
-            flat if self.nearest is None else flat[:, self.nearest], self.directions
+class _Factor(NamedTuple):
+    """F'F estimates the covariance. Its first `real` rows stand out of the noise."""
+
+    rows: Array
+    #: The variance of the error in each coordinate of a row.
+    errors: Array
+    real: int
+
+
+@blas_threads(1)
+def estimate_smooth(
+    rows: Rows, space: Space, selection: Selection, penalty: float | None
+) -> Estimate:
+    weights = space.domain.weights
+    selection = resolved(selection, rows, weights)
+    sample = _project(rows, space.domain)
+    noise = _estimate_noise(sample)
+    shrink = _curve_shrinkage(sample, noise)
+    factor = _estimate_factor(sample.coordinates, shrink, noise, selection.goal)
+    eigenvalues, basis = _smooth_components(sample, factor, selection.least, penalty)
+    if penalty is None and factor.real > 1:
+        real = slice(factor.real)
+        eigenvalues[real], basis[real] = _favour_smooth(
+            sample, eigenvalues[real], basis[real], shrink
         )
+    mean = _smooth_mean(sample, noise, penalty)
 
-    def functions(self, coordinates: Array) -> Array:
-        full = self._along_axes(coordinates, [matrix.T for matrix in self.directions])
-        return full if self.domain.cells is None else full[:, self.domain.cells]
+    noise, variance = noise * sample.unit**2, sample.variance * sample.unit**2
+    total = max(float((variance - noise) @ weights), float(eigenvalues.sum()))
+    rank = max(factor_rank(*rows.shape), min(factor.real, _USUAL_RANK))
+    predictors = np.sqrt(eigenvalues[:rank, None]) * basis[:rank]
+    variance = np.maximum(variance, np.square(predictors).sum(axis=0) + noise)
+    scorer = Integral(predictors, variance, reference_lengths(rows, mean, weights))
+    basis = basis[: selection.count(eigenvalues, total)]
+    return Estimate(space, mean, basis, eigenvalues, total, scorer, noise_variance=noise)
 
 
-def _product_for(domain: Domain, examples: Array, origin: Array) -> _Product:
-    nearest = None
-    if domain.cells is not None:
-        from scipy.ndimage import distance_transform_edt
-
-        cells = domain.unflatten(np.arange(domain.size), fill=-1)
-        source = distance_transform_edt(cells < 0, return_distances=False, return_indices=True)
-        nearest = cells[tuple(source)].ravel()
-        examples = examples[:, nearest]
-    # The mean and the leading components show detail that is too faint for a single curve.
-    leading = principal_components(Rows(examples), np.ones(examples.shape[1]), Goal(3))
-    averages = np.vstack([leading.components[:3], origin if nearest is None else origin[nearest]])
-    smoothers = []
-    for position, axis in enumerate(domain.axes, start=1):
-        fibres = [
-            np.moveaxis(group.reshape(-1, *domain.shape), position, -1).reshape(-1, len(axis))
-            for group in (examples, *averages)
-        ]
-        order, start = 3 if len(axis) >= 8 else 2, 64 // len(domain.axes)
-        smoothers.append(
-            Smoother.suited(axis, [each[:: -(-len(each) // 500)] for each in fibres], order, start)
-        )
-    roughness = reduce(np.add.outer, [each.roughness * len(each.directions) for each in smoothers])
-    return _Product(domain, [each.directions for each in smoothers], roughness.ravel(), nearest)
+def _project(rows: Rows, domain: Domain) -> _Projection:
+    """The one pass over the data."""
+    count, size = rows.shape
+    examples = rows.sample(max(min(_EXAMPLES, _EXAMPLE_CELLS // size), 8)).astype(float)
+    if not np.isfinite(examples).all():
+        raise NotFinite
+    origin = examples.mean(axis=0)
+    unit = float(np.abs(examples - origin).max()) or 1.0
+    shift = Shift(origin, 1 / unit)
+    examples = shift(examples)
+    splines = SplineCoordinates.suited(domain, examples, origin)
+    task = partial(_project_block, splines, shift)
+    (sums, squares), coordinates = rows.sweep(task, len(splines.roughness))
+    if not np.isfinite(squares).all():
+        raise NotFinite
+    variance = (squares - sums**2 / count) / (count - 1)
+    if unit**2 * variance.max() <= (1e-15 * np.abs(origin).max()) ** 2:
+        raise ValueError(NO_VARIATION)
+    coordinates -= coordinates.mean(axis=0)
+    return _Projection(splines, unit, coordinates, origin / unit + sums / count, variance, examples)
 
 
 @np.errstate(all="ignore")
-def _reduce(product: _Product, shift: Shift, block: Array) -> tuple[Sums, Array]:
+def _project_block(splines: SplineCoordinates, shift: Shift, block: Array) -> tuple[Sums, Array]:
     block = shift(block)
-    return [block.sum(axis=0), np.einsum("ij,ij->j", block, block)], product.coordinates(block)
+    return [block.sum(axis=0), np.einsum("ij,ij->j", block, block)], splines.coordinates(block)
 
 
-def _noise_variance(product: _Product, coordinates: Array, variance: Array, rows: Array) -> float:
+def _estimate_noise(sample: _Projection) -> float:
     """The variance per dimension in the roughest third of the space, splines and beyond."""
-    points = math.prod(product.domain.shape)
-    kept = np.argsort(product.roughness, kind="stable")[: 2 * points // 3]
-    if product.nearest is None:
-        left = variance.sum() - coordinates[:, kept].var(axis=0, ddof=1).sum()
-        return max(float(left), 0.0) / (points - len(kept))
-    smooth = np.zeros((len(rows), coordinates.shape[1]))
-    smooth[:, kept] = product.coordinates(rows)[:, kept]
-    return float(
-        (rows - product.functions(smooth)).var(axis=0, ddof=1).mean() / (1 - len(kept) / points)
-    )
+    splines = sample.splines
+    edge = np.sort(splines.roughness)[: 2 * splines.points // 3][-1]
+    smoothest = np.flatnonzero(splines.roughness <= edge)
+    rough_dimensions = splines.points - len(smoothest)
+    if splines.nearest is None:
+        smooth_variance = sample.coordinates[:, smoothest].var(axis=0, ddof=1).sum()
+        return max(float(sample.variance.sum() - smooth_variance), 0.0) / rough_dimensions
+    # Borrowed cells spoil that difference, so the residuals of the examples are measured instead.
+    smooth = np.zeros((len(sample.examples), len(splines.roughness)))
+    smooth[:, smoothest] = splines.coordinates(sample.examples)[:, smoothest]
+    residuals = sample.examples - splines.functions(smooth)
+    return float(residuals.var(axis=0, ddof=1).mean()) * splines.points / rough_dimensions
 
 
-def _unbiased_factor(
-    coordinates: Array, shrink: Array, noise: float, rank: int
-) -> tuple[Array, Array, int]:
-    """A factor F of the covariance less the noise, the noise in its rows, and how many are real.
+def _curve_shrinkage(sample: _Projection, noise: float) -> Array:
+    """The share of each coordinate that smoothing a single curve would keep."""
+    roughness, points = sample.splines.roughness, sample.splines.points
+    power = sample.coordinates.var(axis=0, ddof=1)
+    beyond_splines = noise * (points - len(power))
+    return 1 / (1 + gcv_penalty(roughness, power, beyond_splines, points) * roughness)
 
-    With C that covariance and P the smoothed curves' leading directions, F = (P'C P)^-1/2 P'C.
-    """
+
+def _estimate_factor(coordinates: Array, shrink: Array, noise: float, goal: Goal) -> _Factor:
+    """Unless a count is wanted, the rank grows until it holds every real component."""
+    rank = max(goal.count, _USUAL_RANK) if goal.is_count else _USUAL_RANK
+    factor = _unbiased_factor(coordinates, shrink, noise, rank)
+    while not goal.is_count and factor.real >= rank and rank < min(coordinates.shape):
+        rank *= 3
+        factor = _unbiased_factor(coordinates, shrink, noise, rank)
+    if not len(factor.rows):
+        raise ValueError("Nothing in the data varies more than its noise; fit it without smooth.")
+    return factor
+
+
+def _unbiased_factor(coordinates: Array, shrink: Array, noise: float, rank: int) -> _Factor:
+    """The Nystroem factor of the covariance less the noise, along the smoothed curves' modes."""
     count = len(coordinates)
     pilot = principal_components(Rows(coordinates * shrink), np.ones(len(shrink)), Goal(rank))
     probes = pilot.components[: pilot.scores.shape[1]] * shrink
     probes = np.linalg.qr(probes.T).Q.T
     image = (coordinates @ probes.T).T @ coordinates / (count - 1) - noise * probes
-    signal, rotation = np.linalg.eigh(image @ probes.T)
-    positive = np.flatnonzero(signal > 1e-13 * np.abs(signal).max(initial=0))[::-1]
-    signal = signal[positive]
-    factor = (rotation[:, positive] / np.sqrt(signal)).T @ image
+    factor, signal = nystroem_factor(image, image @ probes.T, 1e-13)
     # Pure noise gives eigenvalues up to the Marchenko-Pastur edge.
     edge = noise * (1 + math.sqrt(np.square(shrink).sum() / (count - 1))) ** 2
-    real = int(np.count_nonzero(pilot.eigenvalues > 1.05 * edge))
-    return factor, noise * (1 + noise / signal) / (count - 1), min(real, len(signal))
+    real = int(np.count_nonzero(pilot.eigenvalues > _EDGE_MARGIN * edge))
+    return _Factor(factor, noise * (1 + noise / signal) / (count - 1), min(real, len(signal)))
 
 
-def _rough_power(coordinates: Array, roughness: Array) -> float:
-    return float(np.mean(np.square(coordinates[np.argsort(roughness)[-(len(roughness) // 4) :]])))
+def _smooth_components(
+    sample: _Projection, factor: _Factor, least: int, penalty: float | None
+) -> tuple[Array, Array]:
+    """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
+    splines, root = sample.splines, np.sqrt(sample.splines.domain.weights)
+    rows = factor.rows[: max(factor.real, least)]
+    smoothed = [_denoise(*pair, splines.roughness, penalty) for pair in zip(rows, factor.errors)]
+    functions = splines.functions(np.array(smoothed))
+    _, singular, vectors = np.linalg.svd(functions * root, full_matrices=False)
+    positive = singular > 1e-10 * singular[0]
+    return np.square(singular[positive] * sample.unit), vectors[positive] / root
 
 
 def _denoise(values: Array, noise: float, roughness: Array, penalty: float | None) -> Array:
@@ -131,104 +185,47 @@ def _denoise(values: Array, noise: float, roughness: Array, penalty: float | Non
     if penalty is None:
         squares = np.square(values)
         # Noise that curves share does not average out; it shows in the roughest coordinates.
-        own = _rough_power(values, roughness)
-        noise = own if own > 2 * noise else noise
-        penalty = best_penalty(
-            roughness, lambda d: np.square(1 - d) @ squares + 2.8 * noise * d.sum(1)
-        )
+        roughest = float(np.mean(squares[roughness >= np.sort(roughness)[-(len(roughness) // 4)]]))
+        noise = roughest if roughest > 2 * noise else noise
+
+        def risk(shrink: Array) -> Array:
+            return np.square(1 - shrink) @ squares + _COST_OF_FREEDOM * noise * shrink.sum(axis=1)
+
+        penalty = best_penalty(roughness, risk)
     return values / (1 + penalty * roughness)
 
 
-def _favour_smooth(eigenvalues: Array, retained: Array, count: int) -> tuple[Array, Array]:
+def _favour_smooth(
+    sample: _Projection, eigenvalues: Array, basis: Array, shrink: Array
+) -> tuple[Array, Array]:
     """Turn modes of similar variance so that the smoother comes first (after Silverman 1996).
 
-    `retained` is the curves' smoother in the basis of the modes. It tilts each eigenvalue against
-    its neighbour by no more than sampling error, and not at all for noise-free curves.
-    Returns the variance along each turned mode, kept in order, and the rotation.
+    Each eigenvalue is tilted against its neighbour by no more than sampling error, and not at all
+    for noise-free curves. The variances along the turned modes are kept in order.
     """
     from scipy.optimize import isotonic_regression
 
-    kept, axes = np.linalg.eigh(retained)
-    steps = np.minimum(
-        _TILT_POWER * np.diff(np.log(np.maximum(kept, 1e-9))), _TILT_CAP / math.sqrt(count)
-    )
+    modes = sample.splines.coordinates(basis)
+    modes /= np.linalg.norm(modes, axis=1, keepdims=True)
+    smoother = np.eye(len(modes)) - modes * (1 - shrink) @ modes.T
+    kept, axes = np.linalg.eigh(smoother)
+    steps = _TILT_POWER * np.diff(np.log(np.maximum(kept, 1e-9)))
+    steps = np.minimum(steps, _TILT_CAP / math.sqrt(len(sample.coordinates)))
     tilt = axes * np.exp(np.r_[0, steps.cumsum()] - steps.sum()) @ axes.T
     rotation = np.linalg.svd(tilt * np.sqrt(eigenvalues)).U
-    return isotonic_regression(eigenvalues @ rotation**2, increasing=False).x, rotation
+    return isotonic_regression(eigenvalues @ rotation**2, increasing=False).x, rotation.T @ basis
 
 
-def _smooth_mean(product: _Product, mean: Array, noise: float, penalty: float | None) -> Array:
+def _smooth_mean(sample: _Projection, noise: float, penalty: float | None) -> Array:
     """What the splines miss of the mean is noise, unless their number reached its limit."""
-    level = mean.mean()
-    own = product.coordinates((mean - level)[None])
-    missed = mean - level - product.functions(own)[0]
-    if max(matrix.shape[1] for matrix in product.directions) >= MAX_SIZE - 2:
+    splines, level = sample.splines, sample.mean.mean()
+    noise /= len(sample.coordinates)
+    coordinates = splines.coordinates((sample.mean - level)[None])
+    missed = sample.mean - level - splines.functions(coordinates)[0]
+    share_beyond = 1 - coordinates.size / splines.points
+    if max(matrix.shape[1] for matrix in splines.directions) >= MAX_SIZE - 2:
         level = level + missed
-    elif (freedom := 1 - own.size / math.prod(product.domain.shape)) > 0.25:
-        noise = max(noise, np.mean(np.square(missed)) / freedom)
-    return level + product.functions(_denoise(own[0], noise, product.roughness, penalty)[None])[0]
-
-
-@blas_threads(1)
-def fit_smooth(
-    rows: Rows, domain: Domain, selection: Selection, penalty: float | None, **parts: Any
-) -> Model:
-    count, size = rows.shape
-    examples = rows.sample(max(min(200, 2_000_000 // size), 8)).astype(float)
-    if not np.isfinite(examples).all():
-        raise NotFinite
-    origin = examples.mean(axis=0)
-    unit = float(np.abs(examples - origin).max()) or 1.0
-    shift = Shift(origin, 1 / unit)
-    product = _product_for(domain, shift(examples), origin)
-    roughness = product.roughness
-    (sums, squares), coordinates = rows.sweep(partial(_reduce, product, shift), len(roughness))
-    if not np.isfinite(squares).all():
-        raise NotFinite
-    variance = (squares - sums**2 / count) / (count - 1)
-    if unit**2 * variance.max() <= (1e-15 * np.abs(origin).max()) ** 2:
-        raise ValueError(NO_VARIATION)
-    coordinates -= coordinates.mean(axis=0)
-    noise = _noise_variance(product, coordinates, variance, shift(examples))
-
-    power, points = coordinates.var(axis=0, ddof=1), math.prod(domain.shape)
-    shrink = 1 / (
-        1 + gcv_penalty(roughness, power, noise * (points - len(power)), points) * roughness
-    )
-    counted = selection.goal.share > 1
-    rank = max(selection.goal.count if counted else 0, 20)
-    while True:
-        factor, errors, real = _unbiased_factor(coordinates, shrink, noise, rank)
-        if real < rank or counted or rank >= min(coordinates.shape):
-            break
-        rank *= 3
-    if not len(factor):
-        raise ValueError("Nothing in the data varies more than its noise; fit it without smooth.")
-    keep = max(real, 1, selection.goal.count if counted and selection.rule is None else 0)
-    smoothed = [
-        _denoise(row, error, roughness, penalty) for row, error in zip(factor[:keep], errors)
-    ]
-    root = np.sqrt(domain.weights)
-    _, singular, vectors = np.linalg.svd(
-        product.functions(np.array(smoothed)) * root, full_matrices=False
-    )
-    positive = singular > 1e-10 * singular[0]
-    eigenvalues, basis = np.square(singular[positive] * unit), vectors[positive] / root
-    if penalty is None and real > 1:
-        lead = slice(min(real, len(basis)))
-        own = product.coordinates(basis[lead])
-        own /= np.linalg.norm(own, axis=1, keepdims=True)
-        retained = np.eye(len(own)) - own * (1 - shrink) @ own.T
-        eigenvalues[lead], rotation = _favour_smooth(eigenvalues[lead], retained, count)
-        basis[lead] = rotation.T @ basis[lead]
-
-    mean = _smooth_mean(product, origin / unit + sums / count, noise / count, penalty) * unit
-    total = max(float((variance - noise) @ domain.weights) * unit**2, float(eigenvalues.sum()))
-    predictors = (np.sqrt(eigenvalues)[:, None] * basis)[
-        : max(factor_rank(count, size), min(real, 20))
-    ]
-    cells = np.maximum(variance, np.square(predictors / unit).sum(axis=0) + noise) * unit**2
-    scorer = Integral(predictors, cells, reference_lengths(rows, mean, domain.weights))
-    parts.update(centre=mean, scorer=scorer, noise_variance=noise * unit**2)
-    model = assemble(Space(domain), selection, eigenvalues, basis, total, **parts)
-    return replace(model, scores=project(rows, Shift(mean), model.dual().T))
+    elif share_beyond > 0.25:  # enough dimensions to measure the noise that the curves share
+        noise = max(noise, np.mean(np.square(missed)) / share_beyond)
+    smoothed = _denoise(coordinates[0], noise, splines.roughness, penalty)
+    return (level + splines.functions(smoothed[None])[0]) * sample.unit

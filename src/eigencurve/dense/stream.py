@@ -1,19 +1,27 @@
 """Functional PCA of curves that arrive in batches and are then forgotten."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data import Domain
-from eigencurve.dense.complete import fit_complete
-from eigencurve.model import Model, Selection
-from eigencurve.model.scoring import Integral
+from eigencurve.data import Curves, Domain
+from eigencurve.data.subjects import Subjects
+from eigencurve.dense.complete import estimate_complete
+from eigencurve.dense.methods import Dense
+from eigencurve.model import Model, Selection, assemble
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 
 MAX_POINTS = 5000
+
+
+@dataclass(frozen=True)
+class Streamed(Dense):
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +61,10 @@ class Stream:
     def model(self, selection: Selection) -> Model:
         """The rows of R and -R have mean zero and, once scaled, the stream's covariance."""
         half = self.triangle * np.sqrt((self.domain.size - 0.5) / (self.count - 1))
-        model = fit_complete(Rows(np.vstack([half, -half])), Space(self.domain), selection)
-        assert isinstance(model.scorer, Integral)
-        scorer = replace(model.scorer, lengths=np.empty(0))
-        centre = self.origin + self.mean
-        return replace(
-            model, centre=centre, scores=model.scores[:0], scorer=scorer, streamed=self.count
+        estimate = estimate_complete(Rows(np.vstack([half, -half])), Space(self.domain), selection)
+        estimate = estimate._replace(
+            centre=self.origin + self.mean, scores=estimate.basis.T[:0].copy()
         )
+        # The curves are gone, so a single one stands in for the sample, and its count is put back.
+        model = assemble(Streamed(), estimate, Curves(self.mean[None]))
+        return replace(model, roster=Subjects(self.count))

@@ -69,8 +69,11 @@ def coordinates(domain: Domain) -> Columns:
 
 def components_table(model: Model) -> Columns:
     domain = model.space.domain
-    mean = model.space.decode(model.centre) if model.space.is_linear else model.centre
-    results = {"weight": domain.weights, "mean": mean, **numbered("component", model.basis)}
+    results = {
+        "weight": domain.weights,
+        "mean": model.flat_mean,
+        **numbered("component", model.basis),
+    }
     where = {name + " (grid)" * (name in results): at for name, at in coordinates(domain).items()}
     return {**where, **results}
 

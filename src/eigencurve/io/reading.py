@@ -14,9 +14,11 @@ from typing import Any
 import numpy as np
 
 from eigencurve.data import Axis
-from eigencurve.data.arrays import check_choice, is_frame, refuse_options
-from eigencurve.data.intake import Sample, describe
-from eigencurve.data.tables import Hints, Table, from_frame, interpret
+from eigencurve.data.arrays import is_frame
+from eigencurve.data.checks import check_choice, refuse_options
+from eigencurve.data.description import describe
+from eigencurve.data.intake import Sample
+from eigencurve.data.tables import Hints, Table, interpret, read_frame
 from eigencurve.data.tables.long import gather
 from eigencurve.io import binary, text
 from eigencurve.numerics.progress import progress
@@ -86,7 +88,7 @@ def read(
     )
     if is_frame(source):
         _refuse(hints, "to a data frame", "header", "delimiter", "encoding", "sheet")
-        sample = interpret(from_frame(source, hints))
+        sample = read_frame(source, hints)
     elif isinstance(source, str | os.PathLike):
         sample = _read_path(Path(source).expanduser(), hints)
     else:

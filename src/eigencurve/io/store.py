@@ -1,48 +1,27 @@
 """Models on disk: a NumPy .npz archive of plain arrays and one JSON description, with no pickle."""
 
-import dataclasses
 import json
 import os
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eigencurve import __version__
-from eigencurve.alignment.registration import Registration
-from eigencurve.alignment.space import ElasticSpace
-from eigencurve.data import Axis, Domain
+from eigencurve.io import format1
 from eigencurve.io.atomic import replacing
+from eigencurve.io.records import BY_CLASS, BY_TAG
 from eigencurve.model import Model
-from eigencurve.model.process import Draws, Process
-from eigencurve.model.scoring import Conditional, Integral
-from eigencurve.model.space import Scaled, Space
 from eigencurve.numerics import Array
-from eigencurve.regression import Covariates, Regression
+from eigencurve.regression import Regression
 
-#: The names and fields of these classes are the format. Changing one needs a new version here,
-#: and a migration in `load`.
-FORMAT_VERSION = 1
-_CLASSES = {
-    kind.__name__: kind
-    for kind in (
-        Model,
-        Regression,
-        Covariates,
-        Domain,
-        Axis,
-        Space,
-        Scaled,
-        ElasticSpace,
-        Registration,
-        Integral,
-        Conditional,
-        Process,
-        Draws,
-    )
-}
+FORMAT_VERSION = 2
+#: From each older format to the next.
+_UPGRADES = {1: format1.upgrade}
+
+
+class _NeedsNewer(Exception):
+    """The file has something that this version does not know."""
 
 
 def _encode(value: Any, arrays: dict[str, Array], path: str) -> Any:
@@ -55,12 +34,12 @@ def _encode(value: Any, arrays: dict[str, Array], path: str) -> Any:
             return {"labels": plain}
         arrays[path] = value
         return {"array": path}
-    if type(value).__name__ in _CLASSES:
+    if record := BY_CLASS.get(type(value)):
         fields = {
-            f.name: _encode(getattr(value, f.name), arrays, f"{path}.{f.name}")
-            for f in dataclasses.fields(value)
+            key: _encode(getattr(value, name), arrays, f"{path}.{key}")
+            for key, name in record.fields.items()
         }
-        return {"class": type(value).__name__, "fields": fields}
+        return {"tag": record.tag, "fields": fields}
     if isinstance(value, dict):
         items = enumerate(value.items())
         return {
@@ -70,6 +49,8 @@ def _encode(value: Any, arrays: dict[str, Array], path: str) -> Any:
         return [_encode(item, arrays, f"{path}.{at}") for at, item in enumerate(value)]
     if isinstance(value, float) and not np.isfinite(value):
         return {"float": str(value)}
+    if not isinstance(value, np.generic | str | int | float | None):
+        raise TypeError(f"A {type(value).__name__} cannot be saved until it has a Record.")
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -81,8 +62,11 @@ def _decode(node: Any, arrays: Any) -> Any:
             return np.array(labels, dtype=object)
         case {"float": text}:
             return float(text)
-        case {"class": name, "fields": fields}:
-            return _CLASSES[name](**{key: _decode(item, arrays) for key, item in fields.items()})
+        case {"tag": tag, "fields": fields}:
+            record = BY_TAG.get(tag)
+            if record is None or fields.keys() - record.fields.keys():
+                raise _NeedsNewer(f"an unknown {tag!r} record")
+            return record.kind(**{record.fields[k]: _decode(v, arrays) for k, v in fields.items()})
         case {"items": items}:
             return {key: _decode(item, arrays) for key, item in items}
         case list():
@@ -112,22 +96,20 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
             about = json.loads(arrays["description"].tobytes())
-            if about["format"] <= FORMAT_VERSION:
-                return _decode(about["model"], arrays)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            KeyError,
-            TypeError,
-            ValueError,
-            OSError,
-            NotImplementedError,
-        ) as error:
+            if about["format"] > FORMAT_VERSION:
+                raise _NeedsNewer(f"format {about['format']}")
+            description = about["model"]
+            for version in range(about["format"], FORMAT_VERSION):
+                description = _UPGRADES[version](description, arrays)
+            return _decode(description, arrays)
+        except _NeedsNewer as what:
+            raise ValueError(
+                f"{path} has {what}, from a newer eigencurve ({about.get('eigencurve')}); "
+                "upgrade to open it."
+            ) from None
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile and NumPy report damage in a dozen kinds of error
             raise ValueError(
                 f"{path} is damaged, or is not an eigencurve model ({error})."
             ) from error
-    raise ValueError(
-        f"{path} has format {about['format']}, from a newer eigencurve "
-        f"({about.get('eigencurve')}); upgrade to open it."
-    )

@@ -1,6 +1,7 @@
-"""The one result that every method returns."""
+"""The one result that every method returns, and what a method must provide."""
 
-from eigencurve.model.model import Model, assemble
+from eigencurve.model.assembly import Estimate, assemble
+from eigencurve.model.model import Method, Model
 from eigencurve.model.selection import Selection
 
-__all__ = ["Model", "Selection", "assemble"]
+__all__ = ["Estimate", "Method", "Model", "Selection", "assemble"]

@@ -1,29 +1,71 @@
-"""The fitted model, and the one function that signs and truncates its components."""
+"""The fitted model, and the method that made it and can make it again."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from eigencurve.data import Curves, Domain, SparseCurves
-from eigencurve.data.arrays import as_numbers, check_level, finite_vector, refuse_options
-from eigencurve.data.axis import as_times
-from eigencurve.data.conforming import conform
-from eigencurve.data.curves import as_axes
+from eigencurve.data import Domain, SparseCurves
+from eigencurve.data.axis import as_axes, as_times
+from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample
-from eigencurve.model import summary
-from eigencurve.model.gaps import residual_variance
-from eigencurve.model.scoring import Conditional, Integral
+from eigencurve.data.subjects import Subjects
+from eigencurve.model import labelled
+from eigencurve.model.expansion import Expansion
+from eigencurve.model.scorer import Scorer
 from eigencurve.model.selection import Selection
-from eigencurve.model.space import Space
+from eigencurve.model.summary import Summary
 from eigencurve.model.trajectories import Trajectories
 from eigencurve.numerics import Array
 
-_MAX_COVARIANCE_POINTS = 30_000
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A way to fit. Its fields are its options, with every choice that must not vary resolved."""
+
+    #: The options, of the fitting functions and of the command line, that apply to it.
+    options: ClassVar[tuple[str, ...]] = ()
+    #: Whether asking for further modes leaves the first ones as they are.
+    nested: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What `Model.method` shows."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """How a summary begins."""
+
+    @abstractmethod
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> "Model":
+        """The model of a sample that lies on the domain."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options, as the fitting function takes them."""
+        return asdict(self)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What every summary of this method should say."""
+        return ()
+
+    @property
+    def is_plain_pca(self) -> bool:
+        """Whether the modes of complete data are just the eigenpairs of its sample covariance."""
+        return False
+
+    def allow(self, **given: Any) -> None:
+        """Refuse each option that was set although it does not apply."""
+        others = {name: value for name, value in given.items() if name not in self.options}
+        refuse_options(f"to {self.title}", **others)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(Expansion):
     """The mean and the modes of variation of a sample.
 
     Attributes
@@ -36,90 +78,40 @@ class Model:
     total_variance : float, over all components, kept or not
     noise_variance : float, or 0 if the method does not separate noise from signal
     scores : array of shape (n, K)
+    method, settings : the name of the method, and the options that it ran with
     """
 
-    domain: Domain
-    space: Space
-    scorer: Integral | Conditional
-    #: The mean and the components as flat points of `space`.
-    centre: Array
-    basis: Array
-    eigenvalues: Array
-    total_variance: float
-    scores: Array
-    noise_variance: float = 0.0
-    #: An estimate of the first eigenvalue left out.
-    next_eigenvalue: float = 0.0
-    names: Array | None = None
-    method: str = "dense"
-    #: The options that fit the same model to other data.
-    settings: dict[str, Any] = field(default_factory=dict)
+    recipe: Method
+    scorer: Scorer
     converged: bool = True
-    #: Set by a rotation, after which scores are correlated.
-    score_covariance: Array | None = None
+    #: How many rounds the fit took, if it reports them.
+    iterations: int = 0
     notes: tuple[str, ...] = ()
-    #: How many curves a stream had; their scores are not kept.
-    streamed: int = 0
-    #: The options that read the training table, so that new tables are read alike.
-    reading: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def grid(self) -> Any:
-        return self.domain.grid
+    def method(self) -> str:
+        return self.recipe.name
 
     @property
-    def weights(self) -> Array:
-        return self.space.domain.unflatten(self.space.domain.weights, fill=0.0)
+    def settings(self) -> dict[str, Any]:
+        return self.recipe.settings
 
     @property
-    def ids(self) -> Array:
-        return np.arange(len(self.scores)) if self.names is None else self.names
+    def summary(self) -> Summary:
+        notes = (*self.recipe.remarks, *self.domain.remarks, *self.notes)
+        return Summary.of(self, self.recipe.title, self.converged, notes)
 
-    @property
-    def mean(self) -> Array:
-        return self._show(self.centre)
+    def conform(self, data: Any) -> Sample:
+        """Data checked against the model's grid, as curves on it or as visits."""
+        return self.scorer.conform(self, data)
 
-    @property
-    def components(self) -> Array:
-        return self.space.domain.unflatten(self.basis)
-
-    @property
-    def n_components(self) -> int:
-        return len(self.eigenvalues)
-
-    @property
-    def n_curves(self) -> int:
-        return self.streamed or len(self.scores)
-
-    @property
-    def score_spread(self) -> Array:
-        """The covariance of the scores."""
-        return np.diag(self.eigenvalues) if self.score_covariance is None else self.score_covariance
-
-    @property
-    def explained_variance_ratio(self) -> Array:
-        return self.eigenvalues / self.total_variance
-
-    def modes(self, alpha: Any = (-2, -1, 0, 1, 2)) -> Array:
-        """mean + alpha * sqrt(eigenvalue) * component, of shape (K, len(alpha), *grid_shape)."""
-        steps = np.sqrt(self.eigenvalues)[:, None] * finite_vector(np.atleast_1d(alpha), "alpha")
-        return self._show(self.centre + steps[..., None] * self.basis[:, None])
+    def visits(self, data: Any) -> SparseCurves:
+        """Data checked against the model's domain, as visits."""
+        return self.scorer.visits(self, data)
 
     def transform(self, data: Any) -> Array:
         """The (n, K) scores of curves, which may have gaps, or of visits."""
-        if self.method == "multivariate" and not self.domain.parts:
-            raise ValueError("Scores need all the variables: use the whole model, not one part.")
         return self.scorer.scores(self, self.conform(data))
-
-    def inverse_transform(self, scores: Any) -> Array:
-        """The (n, *grid_shape) curves with these scores."""
-        scores = np.atleast_2d(as_numbers(scores, "scores"))
-        if scores.shape[1:] != (self.n_components,) or not np.isfinite(scores).all():
-            raise ValueError(
-                f"scores must be finite, with a column for each of the {self.n_components} "
-                f"components; these have shape {scores.shape}."
-            )
-        return self._show(self.centre + scores @ self.basis)
 
     def reconstruct(self, data: Any) -> Array:
         """Curves as the kept components describe them."""
@@ -145,17 +137,6 @@ class Model:
         )
         return Trajectories(visits.ids, times, fitted, fitted - width, fitted + width)
 
-    def covariance(self) -> Array:
-        """The covariance that the kept components describe, of shape grid_shape * 2."""
-        if self.basis.shape[1] > _MAX_COVARIANCE_POINTS:
-            raise ValueError(
-                f"A covariance on over {_MAX_COVARIANCE_POINTS:,} points is too large to hold; "
-                "use model.at(coarser_grid) first."
-            )
-        basis = self.space.decode(self.basis) if self.space.is_linear else self.basis
-        full = self.space.domain.unflatten(basis).reshape(len(basis), -1)
-        return (full.T @ (self.score_spread @ full)).reshape(self.space.domain.shape * 2)
-
     def truncate(self, k: Any) -> Self:
         """The same model with fewer components: a count, a share of variance or "elbow"."""
         selection = Selection.of(k)
@@ -176,105 +157,45 @@ class Model:
         """The same modes, interpolated to a new grid. Eigenvalues and scores do not change."""
         domain = self.domain.at(as_axes(new_grid))
         space, move = self.space.moved(self.domain, domain)
-        scorer = self.scorer
-        if isinstance(scorer, Integral):
-            deviation = np.sqrt(residual_variance(scorer.factor, scorer.variance))
-            scorer = scorer.mapped(move(scorer.factor), move(deviation) ** 2)
-        centre, basis = move(self.centre), move(self.basis)
+        centre, basis, scorer = move(self.centre), move(self.basis), self.scorer.moved(move)
         return replace(self, domain=domain, space=space, scorer=scorer, centre=centre, basis=basis)
 
     def __getitem__(self, variable: str) -> Self:
         """One variable's part of a model of several: its own grid, mean, components and modes."""
         if variable not in self.domain.parts:
             raise KeyError(f"No variable {variable!r}; this model has {list(self.domain.parts)}.")
-        assert isinstance(self.scorer, Integral)
         domain, where = self.domain.parts[variable], self.domain.slices()[variable]
         return replace(
             self,
             domain=domain,
             space=self.space.part(domain, where),
-            scorer=Integral(self.scorer.factor[:, where], self.scorer.variance[where], np.empty(0)),
+            scorer=self.scorer.part(where),
             centre=self.centre[where],
             basis=self.basis[:, where],
         )
 
-    def conform(self, data: Any) -> Sample:
-        """Data checked against the model's grid, as curves on it or as visits."""
-        return self._conform(data, any_grid=isinstance(self.scorer, Conditional))
+    def to_pandas(self, data: Any = None) -> labelled.Frames:
+        """`scores`, `components` (with the mean) and `variance`, as labelled data frames.
 
-    def _conform(self, data: Any, any_grid: bool) -> Sample:
-        span = self.scorer.process.points[[0, -1]] if isinstance(self.scorer, Conditional) else None
-        return conform(data, self.domain, any_grid, self.reading, span)
-
-    def visits(self, data: Any) -> SparseCurves:
-        """Data checked against the model's domain, as visits."""
-        sample = self._conform(data, any_grid=True)
-        if isinstance(sample, Curves):
-            return SparseCurves.from_curves(sample.with_values(sample.values, self.domain.axes))
-        return sample
-
-    def has_scores(self, scores: Array) -> bool:
-        """Whether these are the scores of the training curves, in any order."""
-        if scores.shape != self.scores.shape:
-            return False
-        difference = np.sort(scores, axis=0) - np.sort(self.scores, axis=0)
-        return bool(np.abs(difference).max(initial=0) <= 1e-5 * np.sqrt(self.total_variance))
-
-    def require_scores(self, purpose: str) -> None:
-        if not self.scores.size:
-            cause = "partial_fit keeps none; use ec.fit" if self.streamed else "this has no modes"
-            raise ValueError(f"{purpose} needs a model with its training scores, but {cause}.")
-
-    def dual(self) -> Array:
-        """The (K, points) matrix that takes a centred point to its scores.
-
-        It is basis * weights, corrected for a basis that interpolation left not quite orthonormal.
+        The scores are those of `data`, or else of the training curves.
         """
-        weighted = self.basis * self.space.domain.weights
-        return np.linalg.pinv(weighted @ self.basis.T, 1e-10, hermitian=True) @ weighted
+        return labelled.frames(self, *self._scored(data))
 
-    def _show(self, points: Array) -> Array:
-        return self.domain.unflatten(self.space.decode(points))
+    def to_xarray(self, data: Any = None) -> Any:
+        """A Dataset of the mean, components, eigenvalues and scores, on the data's own dimensions.
+
+        With `data`, it has that data's scores and its `reconstruction`.
+        """
+        return labelled.dataset(self, *self._scored(data), rebuild=data is not None)
+
+    def _scored(self, data: Any) -> tuple[Subjects, Array]:
+        if data is None:
+            return self.roster, self.scores
+        sample = self.conform(data)
+        return sample.roster, self.scorer.scores(self, sample)
 
     def __repr__(self) -> str:
-        return summary.as_text(self)
+        return self.summary.as_text()
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self)
-
-
-def signs(basis: Array, domain: Domain) -> Array:
-    """The sign rule: a component is positive where it first comes within 1% of its largest size."""
-    basis = basis * np.sqrt(domain.measures()) if domain.parts else basis
-    ordered = basis.take(domain.reading_order(), axis=1)
-    size = np.abs(ordered)
-    first = (size >= 0.99 * size.max(axis=1, keepdims=True)).argmax(axis=1)
-    return np.copysign(1.0, ordered[np.arange(len(basis)), first])
-
-
-def assemble(
-    space: Space,
-    selection: Selection,
-    eigenvalues: Array,
-    basis: Array,
-    total_variance: float,
-    scores: Array | None = None,
-    **parts: Any,
-) -> Model:
-    """A model from eigenpairs in descending order. `scores` is taken over, and signed in place."""
-    known = eigenvalues if scores is None else eigenvalues[: scores.shape[1]]
-    count = selection.count(known, total_variance) if len(known) else 0
-    flips = signs(basis[:count], space.domain)
-    scores = np.empty((0, count)) if scores is None else np.ascontiguousarray(scores[:, :count])
-    if flips.min(initial=1) < 0:
-        scores *= flips
-    parts.setdefault("domain", space.domain)
-    return Model(
-        space=space,
-        basis=basis[:count] * flips[:, None],
-        eigenvalues=eigenvalues[:count],
-        total_variance=total_variance,
-        scores=scores,
-        next_eigenvalue=float(eigenvalues[count]) if count < len(eigenvalues) else 0.0,
-        **parts,
-    )
+        return self.summary.as_html()

@@ -7,23 +7,24 @@ import numpy as np
 
 from eigencurve.data import SparseCurves
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import bracket
 from eigencurve.numerics.threads import parallel_map
 
 if TYPE_CHECKING:
     from eigencurve.numerics.kalman import Filter
 
 
-def decay_between(times: Array, reach: float) -> Array:
+def decay_between(times: Array, correlation_length: float) -> Array:
     """The correlation of the rough part with its value at the visit before."""
-    return np.exp(-np.abs(np.diff(times, prepend=times[0])) / reach)
+    return np.exp(-np.abs(np.diff(times, prepend=times[0])) / correlation_length)
 
 
 @dataclass(frozen=True, eq=False)
 class Process:
     """X(t) = mean(t) + factor(t) . z + rough(t) u(t), seen with noise of variance noise(t).
 
-    z is standard normal, and u has unit variance and the correlation exp(-|s - t| / reach).
-    The functions are tabulated at the ascending `points`.
+    z is standard normal, and u has unit variance and the correlation
+    exp(-|s - t| / correlation_length). The functions are tabulated at the ascending `points`.
     """
 
     points: Array
@@ -31,7 +32,7 @@ class Process:
     factor: Array
     rough: Array
     noise: Array
-    reach: float = 1.0
+    correlation_length: float = 1.0
 
     def at(self, times: Array) -> Self:
         """The same functions at other times."""
@@ -44,8 +45,7 @@ class Process:
     def _look_up(self, table: Array, times: Array) -> Array:
         from eigencurve.numerics.kalman import look_up
 
-        positions = np.interp(times, self.points, np.arange(len(self.points)))
-        return look_up(np.ascontiguousarray(table), positions)
+        return look_up(np.ascontiguousarray(table), *bracket(self.points, times))
 
     @property
     def variance(self) -> Array:
@@ -55,7 +55,9 @@ class Process:
         """Between X at these points and X at the points of `other`."""
         covariance = self.factor @ other.factor.T
         if self.rough.any():
-            correlation = np.exp(-np.abs(self.points[:, None] - other.points) / self.reach)
+            correlation = np.exp(
+                -np.abs(self.points[:, None] - other.points) / self.correlation_length
+            )
             covariance += self.rough[:, None] * other.rough * correlation
         return covariance
 
@@ -65,7 +67,7 @@ class Process:
 
         seen = self.at(visits.times)
         loadings = np.column_stack([seen.factor, seen.rough])
-        decay = decay_between(visits.times, self.reach)
+        decay = decay_between(visits.times, self.correlation_length)
         factorised = Filter(visits.starts, loadings, decay, np.ascontiguousarray(seen.noise))
         return seen, factorised, factorised.whiten(visits.values - seen.mean)
 

@@ -37,7 +37,14 @@ class Selection:
             f"'elbow' or 'cv', not {n_components!r}."
         )
 
+    @property
+    def least(self) -> int:
+        """How many modes a method must find, even if they are weak: those asked for by number."""
+        return self.goal.count if self.rule is None and self.goal.is_count else 1
+
     def count(self, eigenvalues: Array, total: float) -> int:
+        if not len(eigenvalues):
+            return 0
         if self.rule == "elbow":
             return _elbow(eigenvalues[:_SCREE_LENGTH])
         return min(self.goal.wanted(eigenvalues, total), len(eigenvalues))

@@ -1,7 +1,7 @@
 """The linear space in which a model is a PCA, and the maps between it and the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eigencurve.data import Domain
 from eigencurve.numerics import Array
@@ -30,12 +30,16 @@ class Space:
     def decode(self, points: Array) -> Array:
         return points
 
+    def per_unit(self, coefficients: Array) -> Array:
+        """Coefficients on this space's points, as effects of one of the data's own units."""
+        return coefficients
+
     def part(self, domain: Domain, where: slice) -> "Space":
-        return Space(domain)
+        return replace(self, domain=domain)
 
     def moved(self, old: Domain, new: Domain) -> tuple["Space", Callable[[Array], Array]]:
         """This space for data on a new grid, and the map that takes points there."""
-        return Space(new), lambda points: old.interpolate(points, new.axes)
+        return replace(self, domain=new), lambda points: old.interpolate(points, new.axes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,9 @@ class Scaled(Space):
 
     def decode(self, points: Array) -> Array:
         return points * self.scale
+
+    def per_unit(self, coefficients: Array) -> Array:
+        return coefficients / self.scale
 
     def part(self, domain: Domain, where: slice) -> "Scaled":
         return Scaled(domain, self.scale[where])

@@ -1,8 +1,10 @@
 """Each subject's whole curve, predicted from its visits, with a band."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +14,11 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
 from eigencurve.numerics.threads import parallel_map
 
+#: Simulated paths for a simultaneous band: its level is then within about half a percent.
 _PATHS = 2000
-_PATH_POINTS = 101
+#: Smooth paths need few points, but independent noise raises the maximum at every one.
+_SMOOTH_PATH_POINTS, _NOISY_PATH_POINTS = 101, 1500
+_BATCH_CELLS = 2_000_000
 
 
 class Interval(NamedTuple):
@@ -31,6 +36,26 @@ class Trajectories:
     fitted: Array
     lower: Array
     upper: Array
+
+    def to_pandas(self) -> Any:
+        """A long frame, with a row for each id and time."""
+        import pandas as pd
+
+        index = pd.MultiIndex.from_product([self.ids, self.grid], names=["id", "time"])
+        columns = {"fitted": self.fitted, "lower": self.lower, "upper": self.upper}
+        return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+
+
+def estimation_inflation(count: int, rank: int) -> float:
+    """How much a regression on `rank` estimated factors understates its prediction variance."""
+    return (1 + (rank + 1) / count) * (count - 1) / max(count - 1 - rank, 1)
+
+
+class _Conditioned(NamedTuple):
+    """Each subject's curve given its visits: (subjects, points)."""
+
+    mean: Array
+    variance: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,50 +75,57 @@ class Predictor:
         self, visits: SparseCurves, grid: Array, level: float | None, simultaneous: bool
     ) -> tuple[Array, Array]:
         """The predictions and the half-widths of their bands, which are NaN without a level."""
-        targets = [process.at(grid) for process in (self.estimate, *self.draws)]
-
-        def batch(part: SparseCurves) -> tuple[Array, Array]:
-            fitted, explained = _condition(self.estimate, targets[0], part, level is not None)
-            if level is None:
-                return fitted, np.full_like(fitted, np.nan)
-            others = [_condition(*pair, part, True) for pair in zip(self.draws, targets[1:])]
-            means, lowered = (np.array(side) for side in zip(*others or [(fitted, explained)]))
-            variance = np.mean([prior.variance for prior in targets[1:] or targets], axis=0)
-            variance = np.maximum(variance - lowered.mean(axis=0), 0) + np.square(
-                means - fitted
-            ).mean(axis=0)
-            deviation = np.sqrt(
-                (variance + targets[0].noise * self.noise_is_curve) * self.inflation
-            )
-            factor = NormalDist().inv_cdf((1 + level) / 2)
-            if not simultaneous:
-                return fitted, factor * deviation
-            factors = self._simultaneous_factors(grid, means - fitted, part, level)
-            return fitted, np.maximum(factors, factor)[:, None] * deviation
-
-        size = max(2_000_000 // (len(grid) * len(targets)), 1)
-        fitted, width = zip(*parallel_map(batch, list(visits.batches(size))))
+        target = self.estimate.at(grid)
+        others = [] if level is None else [(draw, draw.at(grid)) for draw in self.draws]
+        task = partial(self._predict_batch, target, others, level, simultaneous)
+        size = max(_BATCH_CELLS // (len(grid) * (1 + len(self.draws))), 1)
+        fitted, width = zip(*parallel_map(task, list(visits.batches(size))))
         return np.concatenate(fitted), np.concatenate(width)
 
-    def _simultaneous_factors(
-        self, grid: Array, shifts: Array, part: SparseCurves, level: float
+    def _predict_batch(
+        self,
+        target: Process,
+        others: list[tuple[Process, Process]],
+        level: float | None,
+        simultaneous: bool,
+        visits: SparseCurves,
+    ) -> tuple[Array, Array]:
+        best = _condition(self.estimate, target, visits, with_variance=level is not None)
+        if level is None:
+            return best.mean, np.full_like(best.mean, np.nan)
+        alternatives = [_condition(*pair, visits, with_variance=True) for pair in others] or [best]
+        shifts = np.array([each.mean for each in alternatives]) - best.mean
+        within = np.maximum(np.mean([each.variance for each in alternatives], axis=0), 0)
+        between = np.square(shifts).mean(axis=0)
+        noise = target.noise if self.noise_is_curve else 0.0
+        deviation = np.sqrt((within + between + noise) * self.inflation)
+        quantile = NormalDist().inv_cdf((1 + level) / 2)
+        if not simultaneous:
+            return best.mean, quantile * deviation
+        quantiles = self._simultaneous_quantiles(target.points, shifts, visits, level)
+        return best.mean, np.maximum(quantiles, quantile)[:, None] * deviation
+
+    def _simultaneous_quantiles(
+        self, grid: Array, shifts: Array, visits: SparseCurves, level: float
     ) -> Array:
         """The quantile of each subject's largest standardised error, by simulation."""
-        # Smooth paths need few points, but independent noise raises the maximum at every one.
-        keep = np.argsort(grid)[:: -(-len(grid) // (1500 if self.noise_is_curve else _PATH_POINTS))]
+        most = _NOISY_PATH_POINTS if self.noise_is_curve else _SMOOTH_PATH_POINTS
+        points = np.argsort(grid)[:: math.ceil(len(grid) / most)]
         processes = self.draws or [self.estimate]
-        priors = [process.at(grid[keep]) for process in processes]
-        gains = np.array([_gains(*pair, part)[1] for pair in zip(processes, priors)])
+        priors = [process.at(grid[points]) for process in processes]
+        gains = np.array([_gains(*pair, visits)[1] for pair in zip(processes, priors)])
         prior = np.mean([each.covariance(each) for each in priors], axis=0)
-        prior += np.diag(priors[0].noise * self.noise_is_curve)
-        normals = np.random.default_rng(0).standard_normal((_PATHS, len(keep)))
-        factors = np.empty(len(part))
-        for subject, (first, stop) in enumerate(zip(part.starts, part.starts[1:])):
-            gain, shift = gains[:, first:stop].reshape(-1, len(keep)), shifts[:, subject, keep]
-            root = symmetric_root(prior + (shift.T @ shift - gain.T @ gain) / len(priors))
+        if self.noise_is_curve:
+            prior += np.diag(priors[0].noise)
+        normals = np.random.default_rng(0).standard_normal((_PATHS, len(points)))
+        quantiles = np.empty(len(visits))
+        for subject, (first, stop) in enumerate(zip(visits.starts, visits.starts[1:])):
+            gain, shift = gains[:, first:stop].reshape(-1, len(points)), shifts[:, subject, points]
+            covariance = prior + (shift.T @ shift - gain.T @ gain) / len(priors)
+            root = symmetric_root(covariance)
             root /= np.maximum(np.linalg.norm(root, axis=0), 1e-300)
-            factors[subject] = np.quantile(np.abs(normals @ root).max(axis=1), level)
-        return factors
+            quantiles[subject] = np.quantile(np.abs(normals @ root).max(axis=1), level)
+        return quantiles
 
 
 def _gains(process: Process, target: Process, visits: SparseCurves) -> tuple[Array, Array]:
@@ -103,19 +135,22 @@ def _gains(process: Process, target: Process, visits: SparseCurves) -> tuple[Arr
 
 
 def _condition(
-    process: Process, target: Process, visits: SparseCurves, bands: bool
-) -> tuple[Array, Array]:
-    """Each subject's conditional mean and, for bands, how much its visits lower the variance."""
+    process: Process, target: Process, visits: SparseCurves, with_variance: bool
+) -> _Conditioned:
+    """`target` is the process at the points to predict."""
     from eigencurve.numerics.kalman import subject_sums
 
     if process.rough.any():
         white, gains = _gains(process, target, visits)
         explained = np.add.reduceat(np.square(gains), visits.starts[:-1])
-        return target.mean + subject_sums(visits.starts, white, gains), explained
+        mean = target.mean + subject_sums(visits.starts, white, gains)
+        return _Conditioned(mean, target.variance - explained)
     # Without a rough part all goes through z, and no visits-by-grid matrix is needed.
     seen, factorised, white = process.observe(visits)
     gains = factorised.whiten(seen.factor)
-    explained = np.zeros((len(visits), len(target.points)))
-    for gain, shape in zip(gains.T.copy(), target.factor.T) if bands else ():
-        explained += subject_sums(visits.starts, gain, gains) @ (target.factor.T * shape)
-    return target.mean + subject_sums(visits.starts, white, gains) @ target.factor.T, explained
+    mean = target.mean + subject_sums(visits.starts, white, gains) @ target.factor.T
+    variance = np.tile(target.variance, (len(visits), 1))
+    if with_variance:
+        for gain, shape in zip(gains.T.copy(), target.factor.T):
+            variance -= subject_sums(visits.starts, gain, gains) @ (target.factor.T * shape)
+    return _Conditioned(mean, variance)

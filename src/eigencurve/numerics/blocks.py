@@ -32,6 +32,25 @@ def add_sums(terms: Iterable[Sums]) -> Sums:
     return total
 
 
+def unmasked(values: Any) -> Array:
+    """Any array in memory, with NaN where it is masked: np.asarray would show what lies beneath."""
+    if type(values) is np.ndarray:
+        return values
+    if isinstance(values, list | tuple) and has_mask(values):
+        return np.array([unmasked(row) for row in values])
+    array = np.asanyarray(values.compute() if hasattr(values, "dask") else values)
+    if hasattr(array, "mask"):
+        return np.ma.filled(array.astype(float), np.nan)
+    return np.asarray(array)
+
+
+def has_mask(rows: Any) -> bool:
+    """Whether this is a masked array or netCDF4 variable, or nested lists that hold one."""
+    if not isinstance(rows, list | tuple):
+        return hasattr(rows, "mask") and not callable(rows.mask)  # pandas has such a method
+    return bool(rows) and not np.isscalar(rows[0]) and any(map(has_mask, rows))
+
+
 @dataclass(frozen=True)
 class Rows:
     """The rows of an array, each flattened and cut down to `columns` and divided by `scale`.
@@ -45,10 +64,8 @@ class Rows:
 
     @property
     def shape(self) -> tuple[int, int]:
-        count = self.values.shape[0]
-        return count, math.prod(self.values.shape[1:]) if self.columns is None else len(
-            self.columns
-        )
+        count, *grid_shape = self.values.shape
+        return count, math.prod(grid_shape) if self.columns is None else len(self.columns)
 
     @property
     def in_memory(self) -> bool:
@@ -66,7 +83,7 @@ class Rows:
         return replace(self, scale=scale)
 
     def read(self, rows: slice | Array = slice(None)) -> Array:
-        block = np.asarray(self.values[rows])
+        block = unmasked(self.values[rows])
         block = block.reshape(len(block), math.prod(block.shape[1:]))
         if self.columns is not None:
             block = block.take(self.columns, axis=1)
@@ -76,16 +93,15 @@ class Rows:
         """At most `count` rows spread over the matrix, with their numbers."""
         total = self.shape[0]
         if isinstance(self.values, np.ndarray):
-            step = -(-total // count)
-            return np.arange(0, total, step), self if step == 1 else replace(
-                self, values=self.values[::step]
-            )
+            step = math.ceil(total / count)
+            some = self if step == 1 else replace(self, values=self.values[::step])
+            return np.arange(0, total, step), some
         # Chunked arrays are read a chunk at a time, so the rows come in two runs.
         runs = [
             slice(at, min(at + max(count // 2, 1), stop))
             for at, stop in ((0, total // 2), (total // 2, total))
         ]
-        values = np.concatenate([np.asarray(self.values[run]) for run in runs])
+        values = np.concatenate([unmasked(self.values[run]) for run in runs])
         return np.r_[runs[0], runs[1]], replace(self, values=values)
 
     def sample(self, count: int) -> Array:

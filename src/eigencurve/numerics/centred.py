@@ -92,6 +92,7 @@ class Centred:
     def __init__(self, rows: Rows, shift: Shift, root: Array) -> None:
         self.rows, self.shift, self.root = rows, shift, root
         self.count, self.size = rows.shape
+        self.side = min(rows.shape)
         self.measured = False
 
     @property

@@ -25,9 +25,13 @@ class Goal:
     count: int
     share: float = math.inf
 
+    @property
+    def is_count(self) -> bool:
+        return self.share > 1
+
     def wanted(self, values: Array, total: float) -> int:
         """How many are needed; one more than `values` holds if those do not reach the share."""
-        if self.share > 1:
+        if self.is_count:
             return self.count
         reached = np.searchsorted(np.cumsum(values), self.share * total * (1 - 1e-12))
         return min(self.count, int(reached) + 1)
@@ -56,8 +60,8 @@ def wanted_eigenpairs(gram: Array, goal: Goal, estimates: int) -> tuple[Array, A
     LAPACK's time; the others are then approximate.
     """
     size, total = len(gram), gram.trace()
-    count = max(goal.count + 2 if goal.share > 1 else 12, estimates)
-    width = max(count, goal.count + 10 if goal.share > 1 else 20)
+    count = max(goal.count + 2 if goal.is_count else 12, estimates)
+    width = max(count, goal.count + 10 if goal.is_count else 20)
     if size >= 4 * width and total > 0:
         block, steps, unit = _random_block(size, width), 3, gram / total
         for _ in range(3):
@@ -92,6 +96,18 @@ def symmetric_root(matrix: Array) -> Array:
     """The square root of a covariance matrix; negative eigenvalues count as zero."""
     values, vectors = np.linalg.eigh(matrix)
     return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+
+
+def nystroem_factor(image: Array, inner: Array, cut: float) -> tuple[Array, Array]:
+    """F = (P C P')^-1/2 P C, from `image` = P C and `inner` = P C P'; and the eigenvalues of
+    `inner` that go with its rows, descending.
+
+    F'F agrees with C along the probes P, and claims no more variance than C has anywhere.
+    Directions with under `cut` of the largest eigenvalue are left out.
+    """
+    values, vectors = np.linalg.eigh(inner)
+    real = np.flatnonzero(values > cut * np.abs(values).max(initial=0))[::-1]
+    return (vectors[:, real] / np.sqrt(values[real])).T @ image, values[real]
 
 
 def orthonormalise(block: Array, against: Array | None = None) -> Array:

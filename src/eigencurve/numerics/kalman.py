@@ -76,33 +76,34 @@ def smooth(
 ) -> tuple[Array, Array]:
     """V^-1 y and the diagonal of V^-1, from white = L^-1 y, by the disturbance smoother.
 
-    Backwards: u = v / f - g'r, d = 1 / f + g'N g, r += h u, N += d h h' - h g'N - N g h'.
+    Backwards, in Durbin and Koopman's notation:
+    u = v / f - g'r, d = 1 / f + g'N g, r += h u, N += d h h' - h g'N - N g h'.
     """
     count, size = loadings.shape
     solved, diagonal = np.empty(count), np.empty(count)
-    pull, spread, push = np.empty(size), np.empty((size, size)), np.empty(size)
+    r, n, n_gain = np.empty(size), np.empty((size, size)), np.empty(size)
     for subject in range(len(starts) - 1):
-        pull.fill(0.0)
-        spread.fill(0.0)
+        r.fill(0.0)
+        n.fill(0.0)
         for j in range(starts[subject + 1] - 1, starts[subject] - 1, -1):
             u, d = white[j] / np.sqrt(variances[j]), 1 / variances[j]
             for a in range(size):
                 total = 0.0
                 for b in range(size):
-                    total += spread[a, b] * gains[j, b]
-                push[a] = total
-                u -= gains[j, a] * pull[a]
+                    total += n[a, b] * gains[j, b]
+                n_gain[a] = total
+                u -= gains[j, a] * r[a]
                 d += gains[j, a] * total
             solved[j], diagonal[j] = u, d
             for a in range(size):
                 h = loadings[j, a]
-                pull[a] += h * u
+                r[a] += h * u
                 for b in range(size):
-                    spread[a, b] += (d * h - push[a]) * loadings[j, b] - h * push[b]
-            pull[size - 1] *= decay[j]
+                    n[a, b] += (d * h - n_gain[a]) * loadings[j, b] - h * n_gain[b]
+            r[size - 1] *= decay[j]
             for a in range(size):
-                spread[a, size - 1] *= decay[j]
-                spread[size - 1, a] *= decay[j]
+                n[a, size - 1] *= decay[j]
+                n[size - 1, a] *= decay[j]
     return solved, diagonal
 
 
@@ -118,30 +119,29 @@ def subject_sums(starts: Array, weights: Array, columns: Array) -> Array:
 
 
 @kernel
-def look_up(table: Array, positions: Array) -> Array:
-    """Rows of a table at fractional positions, by linear interpolation."""
-    out = np.empty((len(positions), table.shape[1]))
-    for j in range(len(positions)):
-        row = min(int(positions[j]), len(table) - 2)
-        part = positions[j] - row
+def look_up(table: Array, left: Array, part: Array) -> Array:
+    """A table's rows at a `Bracket`. The likelihood's every step needs this, so it is compiled."""
+    out = np.empty((len(left), table.shape[1]))
+    for j in range(len(left)):
+        row = left[j]
         for c in range(table.shape[1]):
-            out[j, c] = table[row, c] + part * (table[row + 1, c] - table[row, c])
+            out[j, c] = table[row, c] + part[j] * (table[row + 1, c] - table[row, c])
     return out
 
 
 @kernel
 def factor_effects(
-    starts: Array, white: Array, shapes: Array, pulls: Array, scores: Array
+    starts: Array, white: Array, shapes: Array, projected: Array, scores: Array
 ) -> Array:
-    """A visit's response to coefficient (k, a): white[a] scores[k] + shapes[k] pulls[a]."""
-    size, rank = pulls.shape[1], scores.shape[1]
+    """A visit's response to coefficient (k, a): white[a] scores[k] + shapes[k] projected[a]."""
+    size, rank = projected.shape[1], scores.shape[1]
     out = np.empty((len(white), rank, size))
     for subject in range(len(starts) - 1):
         for j in range(starts[subject], starts[subject + 1]):
             for k in range(rank):
                 score, shape = scores[subject, k], shapes[j, k]
                 for a in range(size):
-                    out[j, k, a] = white[j, a] * score + shape * pulls[subject, a]
+                    out[j, k, a] = white[j, a] * score + shape * projected[subject, a]
     return out
 
 

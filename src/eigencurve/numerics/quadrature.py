@@ -37,3 +37,12 @@ def simpson(points: Array) -> Array:
     if end < len(steps):
         weights[-2:] += steps[-1] / 2
     return weights
+
+
+def degrees(points: Array, latitude: bool) -> Array:
+    """The size of the cell around each ascending latitude or longitude; products are areas."""
+    middles = (points[1:] + points[:-1]) / 2
+    edges = np.r_[2 * points[0] - middles[0], middles, 2 * points[-1] - middles[-1]]
+    if latitude:  # the area of a zone follows the sine of its edges
+        edges = np.degrees(np.sin(np.radians(edges.clip(-90, 90))))
+    return np.diff(edges)

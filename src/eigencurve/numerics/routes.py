@@ -1,11 +1,16 @@
-"""Three routes to the leading eigenpairs of a centred matrix, and the choice between them."""
+"""Three routes to the leading eigenpairs of a centred matrix.
+
+`_direct` decomposes the Gram matrix. `_polished` does so in single precision, and corrects the
+result with one exact pass. `_iterate` is block Krylov. All are exact, and `costs` says which is
+quickest.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.numerics import Array
+from eigencurve.numerics import Array, costs
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Centred, NotFinite, Shift, Wide
 from eigencurve.numerics.eigen import (
@@ -14,14 +19,20 @@ from eigencurve.numerics.eigen import (
     Goal,
     Krylov,
     leading_eigenpairs,
-    passes_to_gain,
     wanted_eigenpairs,
 )
 
 #: Products square the condition number, so one round resolves eigenvalues over this range only.
 ROUND_RANGE = 1e-5
-#: Data outside memory never gets a Gram matrix with a longer side.
-_MAX_GRAM = 4000
+#: The error of a single-precision Gram matrix, as a share of its first eigenvalue.
+_SINGLE_ERROR = 2e-8
+#: Products of tall matrices are formed in this many rows at a time, so that they need no copy.
+_PANEL = 4096
+#: A pilot reads at most these many rows; no array of a route holds more than these many cells.
+_PILOT_ROWS, _MAX_WORKING_CELLS, _MAX_PROJECTED_CELLS = 256, 8_000_000, 20_000_000
+#: The length of the random vector that is added to each of a pilot's unit vectors.
+_BLUR = 0.03
+_MAX_KRYLOV_BASIS = 128
 
 
 class Round(NamedTuple):
@@ -49,41 +60,28 @@ class Request(NamedTuple):
 
 
 def solve(rows: Rows, shift: Shift, root: Array, request: Request) -> Round:
-    """Take the cheapest route for this shape."""
+    """Take the cheapest route for this shape. If it gives up, the direct one follows."""
     count, size = rows.shape
-    wide = count < size and rows.has_columns and (rows.in_memory or count <= _MAX_GRAM)
+    wide = count < size and rows.has_columns and (rows.in_memory or count <= costs.MAX_GRAM)
     matrix = (Wide if wide else Centred)(rows, shift, root)
-    side, goal = min(count, size), request.goal
-    width = min(goal.count if goal.share > 1 else 4, side) + 4
-    if not (wide or rows.in_memory) and size > _MAX_GRAM:
-        start = _pilot(matrix, width)[1]
-        return _iterate(matrix, request, start, math.inf, insist=True) or _direct(matrix, request)
-    if 4 * width > side or count * size < 500_000:
-        return _direct(matrix, request)
-    budget, found = _direct_cost(matrix, width), None
-    if wide and side <= 300:  # here a pilot would cost about as much as it could save
-        return (side >= 40 and _polished(matrix, request)) or _direct(matrix, request)
-    values, start = _pilot(matrix, 4 * -(-width // 4))
-    last = values[width - 5]
-    passes = 1 + passes_to_gain(1e7, last, values[-1])
-    single = side >= 40 and last > 1e-3 * values[0] and not shift.deflation and shift.gain == 1
-    if passes < (budget / 2 - 0.3 if single else budget) and budget > 3:
-        found = _iterate(matrix, request, start, budget)
-    elif single:
-        found = _polished(matrix, request)
-    return found or _direct(matrix, request)
+    return _shortcut(matrix, request) or _direct(matrix, request)
 
 
-def _direct_cost(matrix: Centred, width: int) -> float:
-    """What the Gram matrix costs, in Krylov passes. Constants are nanoseconds per cell."""
-    side = matrix.count if isinstance(matrix, Wide) else matrix.size
-    cells = matrix.count * matrix.size
-    if side > 500 and 13 * side**2 > cells:
-        return math.inf  # it would take too much memory beside the data
-    one_pass = 1.3 + 0.12 * width + (2e6 + 300 * width * matrix.size) / cells
-    if not matrix.rows.in_memory:
-        one_pass += 4
-    return 1.5 + (0.014 * side + (0.15 * side + 150) * side**2 / cells) / one_pass
+def _shortcut(matrix: Centred, request: Request) -> Round | None:
+    width = costs.block_width(request.goal, matrix.side)
+    gram_fits = isinstance(matrix, Wide) or matrix.rows.in_memory or matrix.size <= costs.MAX_GRAM
+    if not gram_fits:
+        return _iterate(matrix, request, _pilot(matrix, width)[1], math.inf, insist=True)
+    if costs.is_small(matrix, width):
+        return None
+    if costs.has_few_rows(matrix):
+        return _polished(matrix, request) if costs.suits_single(matrix) else None
+    values, start = _pilot(matrix, 4 * math.ceil(width / 4))  # BLAS works on four columns at once
+    wanted = values[: width - costs.SPARE_VECTORS]
+    budget, single = costs.direct_passes(matrix, width), costs.suits_single(matrix, wanted)
+    if costs.krylov_is_quicker(wanted, values[-1], budget, single):
+        return _iterate(matrix, request, start, budget)
+    return _polished(matrix, request) if single else None
 
 
 def _direct(matrix: Centred, request: Request) -> Round:
@@ -116,42 +114,46 @@ def _polished(matrix: Centred, request: Request) -> Round | None:
     settled = request.resolved(matrix, values)
     if not 0 < settled < len(values):
         return None
-    allowed = math.sqrt(TOLERANCE * values[settled - 1] * (values[settled - 1] - values[settled]))
-    if allowed < 2e-8 * values[0]:
-        wide = isinstance(matrix, Wide)
-        return None if wide else _iterate(matrix, request, vectors[:, : settled + 2], budget=4)
-    _, values, vectors, scores = _both_sides(matrix, values, vectors, settled, request.estimates)
-    lead, root = vectors[:, :settled], np.sqrt(values[:settled])
+    gap = values[settled - 1] - values[settled]
+    allowed_error = math.sqrt(TOLERANCE * values[settled - 1] * gap)
+    if allowed_error >= _SINGLE_ERROR * values[0]:
+        rough = _both_sides(matrix, values, vectors, settled, request.estimates)
+        return _rayleigh_ritz(rough, allowed_error)
     if isinstance(matrix, Wide):
-        exact = root[:, None] * (lead.T @ lead) * root
+        return None
+    return _iterate(matrix, request, vectors[:, : settled + 2], budget=4)
+
+
+def _rayleigh_ritz(rough: Round, allowed_error: float) -> Round | None:
+    """Diagonalise the exact covariance within the span of rough eigenvectors, in place."""
+    matrix, values, vectors, scores = rough
+    settled, wide = scores.shape[1], isinstance(matrix, Wide)
+    leading, deviations = vectors[:, :settled], np.sqrt(values[:settled])
+    # The exact pass gave the long side: the vectors of a wide matrix, the scores of a tall one.
+    if wide:
+        exact = deviations[:, None] * (leading.T @ leading) * deviations
     else:
         exact = scores.T @ scores / (matrix.count - 1)
-    if np.linalg.norm(exact - np.diag(values[:settled])) > allowed / 2:
+    if np.linalg.norm(exact - np.diag(values[:settled])) > allowed_error / 2:
         return None
     values = values.copy()
-    values[:settled], turn = leading_eigenpairs(exact, settled)
-    if isinstance(matrix, Wide):
-        stretch = np.sqrt(values[:settled])
-        _turn(lead, root[:, None] * turn / stretch)
-        _turn(scores, turn / root[:, None] * stretch)
-    else:
-        _turn(lead, turn)
-        _turn(scores, turn)
+    values[:settled], rotation = leading_eigenpairs(exact, settled)
+    rescaling = deviations[:, None] / np.sqrt(values[:settled]) if wide else 1.0
+    _rotate(leading, rotation * rescaling)
+    _rotate(scores, rotation / rescaling)
     return Round(matrix, values, vectors, scores)
 
 
-def _turn(columns: Array, turn: Array) -> None:
-    for at in range(0, len(columns), 4096):
-        columns[at : at + 4096] = columns[at : at + 4096] @ turn
+def _rotate(columns: Array, rotation: Array) -> None:
+    for at in range(0, len(columns), _PANEL):
+        columns[at : at + _PANEL] = columns[at : at + _PANEL] @ rotation
 
 
 @np.errstate(all="ignore")
 def _pilot(matrix: Centred, width: int) -> tuple[Array, Array]:
     """Rough eigenpairs from a few rows, blurred so that no direction is missed altogether."""
-    rows = matrix.rows.sample(
-        max(min(256, matrix.count // 16, 8_000_000 // matrix.size), 2 * width)
-    )
-    sample = matrix.shift(rows) * matrix.root
+    affordable = min(_PILOT_ROWS, matrix.count // 16, _MAX_WORKING_CELLS // matrix.size)
+    sample = matrix.shift(matrix.rows.sample(max(affordable, 2 * width))) * matrix.root
     sample -= sample.mean(axis=0)
     if not np.isfinite(np.vdot(sample, sample)):
         raise NotFinite
@@ -162,53 +164,66 @@ def _pilot(matrix: Centred, width: int) -> tuple[Array, Array]:
     right = sample.T @ left
     values, rotation = leading_eigenpairs(right.T @ right, width)
     values = np.maximum(values, EPSILON * values[0] + 1e-300)
-    blur = generator.uniform(-1, 1, right.shape) * (0.03 / math.sqrt(matrix.size))
+    blur = generator.uniform(-1, 1, right.shape) * (_BLUR / math.sqrt(matrix.size))
     blur *= matrix.root[:, None] / np.sqrt(np.mean(matrix.root**2))  # or light cells would drown
     return values, right @ (rotation / np.sqrt(values)) + blur
+
+
+class _Operator:
+    """V -> A'A V / (n - 1). It keeps each A V while they are small beside the data, which saves
+    a last pass for the scores."""
+
+    def __init__(self, matrix: Centred) -> None:
+        self.matrix = matrix
+        self.projections: list[Array] = []
+        self.kept_all = True
+
+    def __call__(self, block: Array) -> Array:
+        held = sum(part.shape[1] for part in self.projections) + block.shape[1]
+        room = min(self.matrix.size // 8, _MAX_PROJECTED_CELLS // self.matrix.count)
+        self.kept_all &= held <= room or not self.projections
+        images, projected = self.matrix.apply(block, self.kept_all)
+        self.projections.append(projected)
+        return images
+
+    def scores(self, krylov: Krylov, vectors: Array) -> Array:
+        """A V, for the leading Ritz vectors V."""
+        matrix, count = self.matrix, vectors.shape[1]
+        if krylov.restarted or not self.kept_all:
+            self.projections.clear()
+            return matrix.scores(vectors)
+        edges = np.cumsum([part.shape[1] for part in self.projections[:-1]], dtype=int)
+        terms = list(zip(self.projections, np.split(krylov.rotation[:, :count], edges)))
+        offset = (matrix.drift * matrix.root) @ vectors
+        scores = np.empty((matrix.count, count))
+        for rows in (slice(at, at + _PANEL) for at in range(0, matrix.count, _PANEL)):
+            scores[rows] = sum((part[rows] @ rotation for part, rotation in terms), -offset)
+        return scores
 
 
 def _iterate(
     matrix: Centred, request: Request, start: Array, budget: float, insist: bool = False
 ) -> Round | None:
     """Block Krylov. Gives up if it would need over `budget` passes, unless it must `insist`."""
-    projections: list[Array] = []
-
-    def apply(block: Array) -> Array:
-        # Keeping A V saves a last pass for the scores, while it is small beside the data.
-        held = sum(part.shape[1] for part in projections) + block.shape[1]
-        keep = not projections or (
-            held <= min(matrix.size // 8, 20_000_000 // matrix.count) and projections[-1].size > 0
-        )
-        images, projected = matrix.apply(block, keep)
-        projections.append(projected)
-        return images
-
-    side = min(matrix.count, matrix.size)
-    krylov = Krylov(apply, start, max_basis=min(side // 16, 128, 8_000_000 // matrix.size))
+    operator = _Operator(matrix)
+    max_basis = min(matrix.side // 16, _MAX_KRYLOV_BASIS, _MAX_WORKING_CELLS // matrix.size)
+    krylov = Krylov(operator, start, max_basis)
     while settled := request.resolved(matrix, krylov.values):
-        wanted = request.goal.wanted(krylov.values, matrix.total)
-        if settled + 2 > krylov.width:
-            krylov.width = min(2 * krylov.width, settled + 8)
+        if settled + 2 > krylov.width:  # a share needs more vectors than was foreseen
+            krylov.width = min(2 * krylov.width, settled + 2 * costs.SPARE_VECTORS)
         residuals = krylov.residuals()
-        left = 1.0
+        passes_left = 1.0
         if settled < residuals.shape[1]:
-            left = krylov.passes_left(residuals, settled, wanted)
-        if not left:
+            wanted = request.goal.wanted(krylov.values, matrix.total)
+            passes_left = krylov.passes_left(residuals, settled, wanted)
+        if not passes_left:
             break
-        if (4 * krylov.width > side and not insist) or left > budget or krylov.passes > 2 * budget:
+        too_wide = 4 * krylov.width > matrix.side and not insist
+        if too_wide or passes_left > budget or krylov.passes > 2 * budget:
             return None
         krylov.extend(residuals)
 
     kept = max(settled + 1, request.estimates)
     vectors = krylov.basis @ krylov.rotation[:, :kept]
-    if krylov.restarted or not projections[-1].size:
-        projections.clear()
-        return Round(matrix, krylov.values[:kept], vectors, matrix.scores(vectors[:, :settled]))
-    edges = np.cumsum([part.shape[1] for part in projections[:-1]], dtype=int)
-    turns = np.split(krylov.rotation[:, :settled], edges)
-    scores = np.empty((matrix.count, settled))
-    offset = (matrix.drift * matrix.root) @ vectors[:, :settled]
-    for at in range(0, matrix.count, 4096):
-        rows = slice(at, at + 4096)
-        scores[rows] = sum((part[rows] @ turn for part, turn in zip(projections, turns)), -offset)
+    scores = operator.scores(krylov, vectors[:, :settled])
     return Round(matrix, krylov.values[:kept], vectors, scores)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eigencurve import diagnostics
-from eigencurve.clustering import Clusters
+from eigencurve.clustering import Clusters, labels_of
 from eigencurve.data import SparseCurves
 from eigencurve.data.intake import as_sample
 from eigencurve.model import Model
@@ -39,9 +39,7 @@ def coefficient(
 def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = None) -> Axes:
     """Curves coloured by cluster, with each cluster's centre."""
     sample, ax = as_sample(data, grid), canvas.one_axes(ax)
-    labels, centres = result["cluster"], result["centers"]
-    if len(labels) != len(sample):
-        raise ValueError(f"The clusters are of {len(labels)} curves, not these {len(sample)}.")
+    labels, centres = labels_of(result, sample), result["centers"]
     domain, rows = sample_domain(sample), canvas.spread_out(len(sample))
     if isinstance(sample, SparseCurves):
         domain = replace(domain, axes=(sample.axis(result["grid"]),))

@@ -56,10 +56,7 @@ def returned(axes: Array) -> Any:
 
 def parts_of(domain: Domain, values: Array) -> Iterator[tuple[Domain, Array]]:
     """Each variable's domain, with its share of the values."""
-    if not domain.parts:
-        yield domain, values
-    for part, where in zip(domain.parts.values(), domain.slices().values()):
-        yield part, part.unflatten(values[..., where])
+    return ((part, own) for _, part, own in domain.split(values))
 
 
 def label(side: Any, axis: Axis) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eigencurve.data import Domain, SparseCurves
-from eigencurve.data.arrays import check_count, first_seen
+from eigencurve.data.arrays import as_column, first_seen
+from eigencurve.data.checks import check_count
 from eigencurve.data.intake import Sample, as_sample
 from eigencurve.model import Model
 from eigencurve.numerics import Array
@@ -83,7 +84,8 @@ def scores(
     if color is None:
         ax.scatter(x, y, color=BLUE, **style)
         return ax
-    labels, title = np.asarray(color), canvas.literal(getattr(color, "name", None) or "")
+    color = model.roster.align(color, "color")
+    labels, title = as_column(color), canvas.literal(getattr(color, "name", None) or "")
     if labels.shape != x.shape:
         raise ValueError(
             f"color needs a value for each of the {len(x)} curves, such as meta['sex']."

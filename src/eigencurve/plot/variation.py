@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from eigencurve.data import Domain
-from eigencurve.data.arrays import check_count, check_nonnegative
+from eigencurve.data.checks import check_count, check_nonnegative
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas

@@ -10,6 +10,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.diagnostics import Outliers
 from eigencurve.model import Model
 from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import unmasked
 from eigencurve.regression import Regression
 from eigencurve.report.packing import View, pack, positions
 from eigencurve.uncertainty import Bootstrap
@@ -55,7 +56,7 @@ def subjects(
     }
     if not isinstance(sample, SparseCurves):
         seen = np.concatenate(
-            [view.thin(np.asarray(sample.values[rows[block]], float)) for block in blocks]
+            [view.thin(unmasked(sample.values[rows[block]]).astype(float)) for block in blocks]
         )
         return {**content, "observed": view.pack_thinned(seen)}
     own = [

@@ -8,11 +8,12 @@ import jinja2
 import numpy as np
 
 from eigencurve import __version__
-from eigencurve.clustering import Clusters
-from eigencurve.data.intake import describe
+from eigencurve.clustering import Clusters, labels_of
+from eigencurve.data.description import describe
 from eigencurve.diagnostics import Outliers, outliers
 from eigencurve.io.atomic import replacing
-from eigencurve.model import Model, summary
+from eigencurve.model import Model
+from eigencurve.model.summary import MAX_ROWS
 from eigencurve.regression import Regression
 from eigencurve.report import content
 from eigencurve.report.packing import View
@@ -38,15 +39,15 @@ def write_report(
     if not model.n_components:
         raise ValueError("The model has no modes to report.")
     sample, view = model.conform(data), View(model.domain)
-    if clusters is not None and len(clusters["cluster"]) != len(sample):
-        raise ValueError(
-            f"The clusters are of {len(clusters['cluster'])} curves, not these {len(sample)}."
-        )
-    if unusual is None and not model.streamed:
+    labels = None if clusters is None else labels_of(clusters, sample)
+    if unusual is not None:
+        unusual = unusual.take(sample.roster.positions_among(unusual.ids, "unusual"))
+    elif not model.streamed:
         unusual = outliers(model, sample)
     rows = content.chosen_rows(sample, view, unusual)
     scores = model.transform(sample.take(rows)) if unusual is None else unusual.scores[rows]
-    shown = slice(summary.MAX_ROWS)
+    shown = slice(MAX_ROWS)
+    summary = model.summary
     numbers = {
         "parts": view.parts,
         "showsData": model.space.shows_data,
@@ -54,9 +55,7 @@ def write_report(
         "shareLimits": bands and np.array(bands.explained_variance_ratio[1:])[:, shown].tolist(),
         "modes": content.modes(model, view, bands),
         "subjects": content.subjects(model, sample, rows, scores, view),
-        "colourings": content.colourings(
-            sample.meta, clusters["cluster"] if clusters else None, rows
-        ),
+        "colourings": content.colourings(sample.meta, labels, rows),
         "outliers": unusual and content.outliers(unusual, rows),
         "centres": clusters and view.pack(clusters["centers"][:12]),
         "regression": regression and content.regression(regression),
@@ -70,9 +69,9 @@ def write_report(
         version=__version__,
         model=model,
         description=describe(sample, model.domain),
-        headline=summary.headline(model),
-        table=summary.table(model),
-        remarks=summary.remarks(model),
+        headline=summary.headline,
+        table=summary.table,
+        remarks=summary.remarks,
         total=len(sample),
         numbers=numbers,
         bands=bands,

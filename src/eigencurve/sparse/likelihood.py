@@ -8,6 +8,7 @@ where z is standard normal, u is a unit Ornstein-Uhlenbeck process, and the loga
 noise variance is a smooth function of time.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
@@ -20,15 +21,21 @@ from eigencurve.data import SparseCurves
 from eigencurve.model.process import Process, decay_between
 from eigencurve.numerics import Array, kalman, quadrature
 from eigencurve.numerics.blocks import Sums, add_sums
+from eigencurve.numerics.interpolation import Bracket, bracket
 from eigencurve.numerics.threads import parallel_map
 
 #: Functions are tabulated here, and are linear in between.
 POINTS = np.linspace(0, 1, 513)
 WEIGHTS = quadrature.trapezoid(POINTS)
-REACH = 0.25
+#: Of the rough part. Visits hardly tell it apart from the size of that part, so it is fixed.
+CORRELATION_LENGTH = 0.25
+#: The degree of the polynomial for the log noise variance.
 _NOISE_SHAPES = 4
 _LEAST_NOISE = 1e-5  # below this, the fit would chase the error of its own splines
-_BATCH = 3000
+#: Visits in a batch: its arrays fit in the cache. Large samples take three times as many.
+_BATCH, _LARGE_SAMPLE = 3000, 100_000
+#: The information only steers the steps, so this share of the visits, or four batches, will do.
+_INFORMING_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +103,7 @@ class Parameters:
             design.factor_splines @ self.factor,
             rough * design.scale,
             noise * design.scale**2,
-            REACH,
+            CORRELATION_LENGTH,
         )
 
 
@@ -115,10 +122,28 @@ class Evaluation(NamedTuple):
 
 class _Batch(NamedTuple):
     starts: Array
-    positions: Array
+    times: Bracket
     decay: Array
     values: Array
     informs: bool
+
+
+class _Tables(NamedTuple):
+    """Functions of time, in the groups that are looked up together."""
+
+    #: The mean's splines; the factor's, if they differ; and last the mean.
+    columns: Array
+    #: The factor, and last the rough part.
+    loadings: Array
+    #: The noise variance, then the derivatives of its logarithm.
+    noise: Array
+
+
+def even_batch_size(visits: int, most: int) -> int:
+    """The size that splits the visits into an even number of equal batches, for two threads."""
+    if visits <= most:
+        return most
+    return math.ceil(visits / (2 * math.ceil(visits / (2 * most))))
 
 
 class Likelihood:
@@ -126,91 +151,102 @@ class Likelihood:
 
     def __init__(self, visits: SparseCurves) -> None:
         self.subjects, self.visits = len(visits), len(visits.times)
-        size = _BATCH if self.visits < 100_000 else 3 * _BATCH
-        size = (
-            -(-self.visits // (2 * -(-self.visits // (2 * size)))) if self.visits > size else size
-        )
-        enough = max(4 * _BATCH, self.visits // 10)
+        size = even_batch_size(self.visits, _BATCH if self.visits < _LARGE_SAMPLE else 3 * _BATCH)
+        enough = max(4 * _BATCH, int(_INFORMING_SHARE * self.visits))
         self._batches = [
             _Batch(
                 part.starts,
-                part.times * (len(POINTS) - 1),
-                decay_between(part.times, REACH),
+                bracket(POINTS, part.times),
+                decay_between(part.times, CORRELATION_LENGTH),
                 part.values,
-                number * size < enough,
+                informs=number * size < enough,
             )
             for number, part in enumerate(visits.batches(size))
         ]
         informing = sum(len(batch.values) for batch in self._batches if batch.informs)
-        self._scale = self.visits / informing
+        self._information_scale = self.visits / informing
 
     def __call__(self, design: Design, parameters: Parameters) -> Evaluation:
-        process, size = parameters.process(design), len(design.roughness)
-        splines = (
-            [design.splines] if design.spread is None else [design.splines, design.factor_splines]
-        )
-        free = 1 - _LEAST_NOISE * design.scale**2 / process.noise
-        tables = (
-            np.column_stack([*splines, process.mean]),
-            np.column_stack([process.factor, process.rough]),
-            np.column_stack([process.noise, free[:, None] * design.noise_shapes]),
-        )
-        task = partial(_batch_sums, tables, parameters)
+        task = partial(_batch_sums, _tabulate(design, parameters), parameters)
         sums = add_sums(parallel_map(task, self._batches))
-        log_determinant, cross, observed, noise_gradient, all_noise, information = sums
-        factor, squares = parameters.factor, cross[-1, -1]
-        expected = cross[-1 - size : -1, -1 - size : -1]
-        pull = (observed - expected) @ factor
-        gradient = [pull.T.ravel(), noise_gradient]
+        log_determinant, products, observed, noise_gradient, noise_scale_gradient, information = (
+            sums
+        )
+        size = len(design.roughness)
+        mean, factor = slice(size), slice(-1 - size, -1)
+        squares, expected = products[-1, -1], products[factor, factor]
+        factor_gradient = (observed - expected) @ parameters.factor
+        gradient = [factor_gradient.T.ravel(), noise_gradient]
         if parameters.rough is not None:
             # Scaling all three parts alike has a known derivative; the rough part's is the rest.
-            gradient.append([(squares - self.visits - np.vdot(factor, pull)) / 2 - all_noise])
+            whole_scale_gradient = (squares - self.visits) / 2
+            factor_scale_gradient = np.vdot(parameters.factor, factor_gradient) / 2
+            gradient.append([whole_scale_gradient - factor_scale_gradient - noise_scale_gradient])
         return Evaluation(
-            float(log_determinant + squares) / 2,
-            cross[:size, -1],
-            cross[:size, :size],
-            np.concatenate(gradient),
-            information * self._scale,
-            observed,
-            expected,
+            loss=float(log_determinant + squares) / 2,
+            mean_gradient=products[mean, -1],
+            mean_information=products[mean, mean],
+            gradient=np.concatenate(gradient),
+            information=information * self._information_scale,
+            observed=observed,
+            expected=expected,
         )
 
 
-def _batch_sums(tables: tuple[Array, ...], parameters: Parameters, batch: _Batch) -> Sums:
-    """With a = V^-1 r, the information about i and j is (V_i a)' V^-1 (V_j a) / 2."""
-    columns, loadings, shapes = (
-        kalman.look_up(np.ascontiguousarray(t), batch.positions) for t in tables
+def _tabulate(design: Design, parameters: Parameters) -> _Tables:
+    process = parameters.process(design)
+    splines = [design.splines] if design.spread is None else [design.splines, design.factor_splines]
+    above_floor = 1 - _LEAST_NOISE * design.scale**2 / process.noise
+    tables = (
+        [*splines, process.mean],
+        [process.factor, process.rough],
+        [process.noise, above_floor[:, None] * design.noise_shapes],
     )
-    noise, shapes = shapes[:, 0].copy(), shapes[:, 1:]
+    return _Tables(*(np.ascontiguousarray(np.column_stack(table)) for table in tables))
+
+
+def _batch_sums(tables: _Tables, parameters: Parameters, batch: _Batch) -> Sums:
+    """With V = L L' the covariance of a subject's visits, r their residuals and B the splines."""
+    columns, loadings, noise_terms = (kalman.look_up(table, *batch.times) for table in tables)
+    noise, noise_shapes = noise_terms[:, 0].copy(), noise_terms[:, 1:]
     columns[:, -1] = residuals = batch.values - columns[:, -1]
     factorised = kalman.Filter(batch.starts, loadings, batch.decay, noise)
-    white, own = factorised.whiten(columns), slice(-1 - len(parameters.factor), -1)
+    white = factorised.whiten(columns)  # L^-1 [B, r]
     innovations = white[:, -1].copy()
-    pulls = np.ascontiguousarray(kalman.subject_sums(batch.starts, innovations, white)[:, own])
-    solved, diagonal = factorised.solve(innovations)
-    pressure, count = noise * (solved**2 - diagonal) / 2, len(parameters.vector)
-    information = np.zeros((count, count))
+    white_splines = np.ascontiguousarray(white[:, -1 - len(parameters.factor) : -1])
+    projected_residuals = kalman.subject_sums(batch.starts, innovations, white_splines)  # B'V^-1 r
+    solved, inverse_diagonal = factorised.solve(innovations)  # V^-1 r, and the diagonal of V^-1
+    noise_score = noise * (solved**2 - inverse_diagonal) / 2  # for each visit's log noise variance
+
+    information = np.zeros((len(parameters.vector),) * 2)
     if batch.informs:
-        scores, splines = pulls @ parameters.factor, np.ascontiguousarray(white[:, own])
-        variances = (noise * solved)[:, None] * shapes
+        # The average information about parameters i and j is e_i' V^-1 e_j / 2, where e_i is the
+        # effect (dV / di) V^-1 r.
+        scores = projected_residuals @ parameters.factor
+        expected_noise = noise * solved
+        variance_effects = expected_noise[:, None] * noise_shapes
         if parameters.rough is not None:
-            smooth = np.einsum(
-                "jk,jk->j", loadings[:, :-1], scores.repeat(np.diff(batch.starts), 0)
-            )
-            variances = np.column_stack([variances, residuals - smooth - noise * solved])
-        factors = kalman.factor_effects(
-            batch.starts, splines, splines @ parameters.factor, pulls, scores
+            own_scores = scores.repeat(np.diff(batch.starts), axis=0)
+            expected_smooth = np.einsum("jk,jk->j", loadings[:, :-1], own_scores)
+            expected_rough = residuals - expected_smooth - expected_noise
+            variance_effects = np.column_stack([variance_effects, expected_rough])
+        white_factor = white_splines @ parameters.factor
+        factor_effects = kalman.factor_effects(
+            batch.starts, white_splines, white_factor, projected_residuals, scores
         )
-        factors, variances = factors.reshape(len(noise), -1), factorised.whiten(variances)
-        mixed = variances.T @ factors
-        information = (
-            np.block([[factors.T @ factors, mixed.T], [mixed, variances.T @ variances]]) / 2
-        )
+        effects = factor_effects.reshape(len(noise), -1), factorised.whiten(variance_effects)
+        information = _cross_products(*effects) / 2
     return [
         np.array(np.log(factorised.variances).sum()),
         white.T @ white,
-        pulls.T @ pulls,
-        pressure @ shapes,
-        np.array(pressure.sum()),
+        projected_residuals.T @ projected_residuals,
+        noise_score @ noise_shapes,
+        np.array(noise_score.sum()),
         information,
     ]
+
+
+def _cross_products(left: Array, right: Array) -> Array:
+    """Of [left, right] with itself, without the cost of joining them."""
+    mixed = right.T @ left
+    return np.block([[left.T @ left, mixed.T], [mixed, right.T @ right]])

@@ -7,13 +7,13 @@ import numpy as np
 
 from eigencurve.data import Domain, SparseCurves
 from eigencurve.data.arrays import finite_vector
-from eigencurve.model import Model, Selection
+from eigencurve.model import Estimate, Selection
+from eigencurve.model.conditional import Conditional
 from eigencurve.model.process import Process
-from eigencurve.model.scoring import Conditional
 from eigencurve.numerics import quadrature
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.moments import Binned, Lattice
-from eigencurve.sparse.result import model_of
+from eigencurve.sparse.result import estimate_of
 
 _FOLDS = 5
 #: fdapace's defaults: bandwidths as shares of the range, and the share of variance that it keeps.
@@ -51,7 +51,9 @@ def _cross_validated(visits: SparseCurves, binned: Callable[[SparseCurves], Binn
 
 
 @blas_threads(1)
-def fit_pace(visits: SparseCurves, domain: Domain, selection: Selection, bandwidth: Any) -> Model:
+def estimate_by_pace(
+    visits: SparseCurves, domain: Domain, selection: Selection, bandwidth: Any
+) -> tuple[Estimate, tuple[float, float]]:
     """Local linear mean and covariance; the noise is what the diagonal adds in the middle half."""
     first, last = visits.times.min(), visits.times.max()
     low, high = domain.axes[0].span
@@ -94,7 +96,5 @@ def fit_pace(visits: SparseCurves, domain: Domain, selection: Selection, bandwid
     flat = np.ones(len(points))
     process = Process(points, level + unit * mean, factor, 0 * flat, unit**2 * noise * flat)
     rank = Selection.of(_SHARE).count(values[positive], values[positive].sum())
-    settings = {"method": "pace", "bandwidth": [float(mean_width), float(width)]}
-    return model_of(
-        Conditional(process), visits, domain, selection, rank, method="pace", settings=settings
-    )
+    estimate = estimate_of(Conditional.fitted_to(visits, process), visits, domain, selection, rank)
+    return estimate, (float(mean_width), float(width))

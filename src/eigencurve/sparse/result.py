@@ -1,31 +1,30 @@
-"""From an estimated process to a Model."""
+"""From an estimated process to its modes."""
 
-import warnings
-from dataclasses import replace
-from typing import Any
+import math
 
 import numpy as np
 
 from eigencurve.data import Domain, SparseCurves
-from eigencurve.model import Model, Selection, assemble
+from eigencurve.model import Estimate, Selection
+from eigencurve.model.conditional import Conditional
 from eigencurve.model.process import Process
-from eigencurve.model.scoring import Conditional
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import nystroem_factor
 from eigencurve.sparse.moments import Lattice
 
-_MAX_COMPONENTS = 30
+#: A rough process has endless modes: these many are found, from its covariance at these many times.
+_MAX_COMPONENTS, _ANCHORS = 30, 101
 
 
 def _factor(process: Process, grid: Array) -> Array:
     """A factor of the whole covariance on the grid, rough part included, by Nystroem's method."""
     target = process.at(grid)
     if not process.rough.any():
-        return target.factor
-    anchors = process.at(np.linspace(grid.min(), grid.max(), 101))
-    values, vectors = np.linalg.eigh(anchors.covariance(anchors))
-    top = np.flatnonzero(values > 1e-12 * values[-1])[-_MAX_COMPONENTS:]
-    return target.covariance(anchors) @ (vectors[:, top] / np.sqrt(values[top]))
+        return target.factor.T
+    anchors = process.at(np.linspace(grid.min(), grid.max(), _ANCHORS))
+    factor = nystroem_factor(anchors.covariance(target), anchors.covariance(anchors), 1e-12)[0]
+    return factor[:_MAX_COMPONENTS]
 
 
 def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
@@ -44,7 +43,7 @@ def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
     if len(times) > 20 and np.diff(times).max() > 0.5 * (high - low):
         before, after = axis.show(times[np.diff(times).argmax() :][:2], 7)
         notes.append(f"There is no visit between {before} and {after}. Check for a stray time.")
-    some = visits.take(np.arange(0, len(visits), -(-len(visits) // 20_000)))
+    some = visits.take(np.arange(0, len(visits), math.ceil(len(visits) / 20_000)))
     lattice = Lattice(some.times, 10)
     seen = lattice.singles(some.times, some.values).counts > 0
     missing = (lattice.pairs(some).counts == 0)[np.ix_(seen, seen)] & ~np.eye(
@@ -60,29 +59,27 @@ def design_notes(visits: SparseCurves, domain: Domain) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def model_of(
-    scorer: Conditional,
-    visits: SparseCurves,
-    domain: Domain,
-    selection: Selection,
-    rank: int,
-    **parts: Any,
-) -> Model:
+def estimate_of(
+    scorer: Conditional, visits: SparseCurves, domain: Domain, selection: Selection, rank: int
+) -> Estimate:
     """The process's eigenpairs on the grid. By default at least `rank` of them are kept."""
     process, grid, root = scorer.process, domain.axes[0].points, np.sqrt(domain.weights)
     target = process.at(grid)
-    vectors, singular, _ = np.linalg.svd(
-        _factor(process, grid) * root[:, None], full_matrices=False
-    )
-    real = singular > 1e-7 * singular[0]
-    eigenvalues, total = singular[real] ** 2, float(target.variance @ domain.weights)
+    _, singular, vectors = np.linalg.svd(_factor(process, grid) * root, full_matrices=False)
+    eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
+    total = float(target.variance @ domain.weights)
+    count = selection.count(eigenvalues, total)
     if selection.rule == "default":
-        selection = Selection.of(max(rank, Selection.of(None).count(eigenvalues, total)))
+        count = min(max(count, rank), len(eigenvalues))
     # Noise is averaged over the visits, since elsewhere nothing is known about it.
     noise = float(np.interp(visits.times, process.points, process.noise).mean())
-    parts.update(centre=target.mean, scorer=scorer, noise_variance=noise, names=visits.ids)
-    basis, notes = vectors[:, real].T / root, design_notes(visits, domain)
-    model = assemble(Space(domain), selection, eigenvalues, basis, total, notes=notes, **parts)
-    if not model.converged:
-        warnings.warn("The fit to the visits did not converge.", RuntimeWarning, stacklevel=5)
-    return replace(model, scores=scorer.scores(model, visits))
+    return Estimate(
+        Space(domain),
+        target.mean,
+        vectors[:count] / root,
+        eigenvalues,
+        total,
+        scorer,
+        noise_variance=noise,
+        notes=design_notes(visits, domain),
+    )

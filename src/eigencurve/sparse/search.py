@@ -8,16 +8,29 @@ import numpy as np
 from eigencurve.data import SparseCurves
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
-from eigencurve.sparse.likelihood import POINTS, WEIGHTS, Design, Likelihood, Parameters
-from eigencurve.sparse.moments import Lattice
+from eigencurve.sparse.likelihood import WEIGHTS, Design, Likelihood, Parameters
 from eigencurve.sparse.newton import Fit, Penalties, maximise
+from eigencurve.sparse.start import moment_start
 
 _MAX_RANK = 12
-_FIRST_VISITS = 6000
+#: The search starts on about these many visits and at least these many subjects...
+_FIRST_VISITS, _FIRST_SUBJECTS = 6000, 200
+#: ...and is revised on samples that grow by up to this factor.
 _GROWTH = 12
-_TOLERANCE = 0.05
+#: The gain in log-likelihood at which steps stop. Above these many visits it grows as their root.
+_TOLERANCE, _TOLERANCE_VISITS = 0.05, 4000
 #: What a rough part must gain in AIC beyond its degree of freedom: it stands in for many modes.
 _ROUGH_COST = 1.0
+#: A new column is tried if its score statistic is above this; one that was asked for, above that.
+_PROMISING, _POSSIBLE = 2.5, 0.1
+#: A column whose signal is these many standard errors is surely needed.
+_CERTAIN = 20
+#: So is a rough part whose log variance has less posterior variance than this.
+_CERTAIN_ROUGH = 0.03
+#: A new rough part starts with this share of the noise variance.
+_FIRST_ROUGH = 0.3
+#: A spread is tried if the standard deviation changes by this factor over time.
+_UNEVEN_SPREAD = 3
 
 
 def _shuffled(visits: SparseCurves) -> SparseCurves:
@@ -27,33 +40,16 @@ def _shuffled(visits: SparseCurves) -> SparseCurves:
     return visits.take(np.argsort(keys, kind="stable")[np.argsort(golden)])
 
 
-def _moment_start(visits: SparseCurves, design: Design, most: int) -> Parameters:
-    coarse, lattice = POINTS[::16], Lattice(visits.times, 48)
-    mean = lattice.singles(visits.times, visits.values).smooth(coarse, 0.05, ridge=0.05)
-    residuals = visits.values - np.interp(visits.times, coarse, mean)
-    variance = lattice.singles(visits.times, residuals**2).smooth(coarse, 0.08, ridge=1e3)
-    surface = lattice.pairs(visits.with_visits(visits.times, residuals)).smooth(coarse, 0.07, 0.1)
-    bound = np.sqrt(np.outer(variance, variance))
-    splines = design.splines[::16]
-    project = np.linalg.solve(splines.T @ splines + np.diag(1e-3 * design.roughness), splines.T)
-    values, vectors = np.linalg.eigh(project @ surface.clip(-bound, bound) @ project.T)
-    total = max(float(np.mean(residuals**2)), 1e-8)
-    rank = min(np.count_nonzero(values > 0.02 * values[-1]) + 1, most)
-    factor = vectors[:, ::-1][:, :rank] * np.sqrt(np.maximum(values[::-1][:rank], 0.01 * total))
-    noise = np.zeros(design.noise_shapes.shape[1])
-    noise[0] = np.log(np.clip(total - np.sum(factor**2), 0.1 * total, total))
-    return Parameters(project @ mean, factor, noise, None)
-
-
 class _Search:
     def __init__(self, visits: SparseCurves, most: int) -> None:
         self.likelihood, self.most = Likelihood(visits), most
-        self.tolerance = _TOLERANCE * max(len(visits.times) / 4000, 1) ** 0.5
+        self.tolerance = _TOLERANCE * max(len(visits.times) / _TOLERANCE_VISITS, 1) ** 0.5
 
     def cost(self, fit: Fit) -> float:
         return fit.aic + _surcharge(fit.parameters)
 
     def climb(self, near: Fit, parameters: Parameters, rival: bool = True) -> Fit:
+        """The maximum from these parameters. As a `rival` of `near`, it gives up if far behind."""
         to_beat = self.cost(near) - _surcharge(parameters) if rival else np.inf
         return maximise(
             self.likelihood, near.design, parameters, near.penalties, self.tolerance, to_beat
@@ -75,39 +71,49 @@ class _Search:
     def neighbours(self, fit: Fit) -> Iterator[Parameters]:
         """Structures one change away, leaving out those that plainly cannot be better."""
         parameters = fit.parameters
-        if wider := self.wider(fit, least=2.5):
+        if wider := self.wider(fit, _PROMISING):
             yield wider
         shapes, sizes, _ = np.linalg.svd(parameters.factor, full_matrices=False)
         columns = shapes * sizes
         signal = columns[:, -1] @ fit.evaluation.expected @ columns[:, -1]
-        weak = parameters.rank > 1 and signal**2 < 400 * self.likelihood.subjects
-        if weak:
+        standard_errors = signal / np.sqrt(self.likelihood.subjects)
+        if parameters.rank > 1 and standard_errors < _CERTAIN:
             yield replace(parameters, factor=columns[:, :-1])
         if parameters.rough is not None:
-            if fit.covariance[-1, -1] > 0.03:
+            if fit.covariance[-1, -1] > _CERTAIN_ROUGH:
                 yield replace(parameters, rough=None)
         elif not fit.design.periodic:
             # Among many visits, only a faint rough part can have escaped the earlier search.
-            rough = parameters.noise[0] + np.log(
-                0.3 * min(_FIRST_VISITS / self.likelihood.visits, 1)
-            )
-            yield replace(parameters, rough=rough)
+            share = _FIRST_ROUGH * min(_FIRST_VISITS / self.likelihood.visits, 1)
+            yield replace(parameters, rough=parameters.noise[0] + np.log(share))
 
     def improve(self, fit: Fit) -> Fit:
+        """Move to the first better neighbour, until there is none."""
         tried = {_structure(fit.parameters)}
-        while True:
-            for parameters in self.neighbours(fit):
-                if _structure(parameters) in tried:
-                    continue
-                tried.add(_structure(parameters))
-                other = self.climb(fit, parameters)
-                if self.cost(other) < self.cost(fit) and _structure(other.parameters) != _structure(
-                    fit.parameters
-                ):
-                    fit = other
-                    break
-            else:
-                return fit
+        while better := self._better_neighbour(fit, tried):
+            fit = better
+        return fit
+
+    def _better_neighbour(self, fit: Fit, tried: set[tuple[int, bool]]) -> Fit | None:
+        for parameters in self.neighbours(fit):
+            if _structure(parameters) in tried:
+                continue
+            tried.add(_structure(parameters))
+            other = self.climb(fit, parameters)
+            differs = _structure(other.parameters) != _structure(fit.parameters)
+            if differs and self.cost(other) < self.cost(fit):
+                return other
+        return None
+
+    def widened(self, fit: Fit, rank: int) -> Fit:
+        """With columns up to this rank, as far as the data allows. A rough part has them all."""
+        while fit.parameters.rough is None and fit.parameters.rank < rank:
+            wider = self.wider(fit, _POSSIBLE)
+            other = fit if wider is None else self.climb(fit, wider, rival=False)
+            if other.parameters.rank <= fit.parameters.rank:
+                break
+            fit = other
+        return fit
 
     def rescaled(self, fit: Fit) -> Fit:
         """The better of this fit and one in units of its own spread, if that changes much."""
@@ -116,7 +122,7 @@ class _Search:
         level = np.log(process.variance + process.noise) / 2
         coefficients = np.linalg.lstsq(shapes, level)[0]
         spread = np.exp(shapes @ coefficients)
-        if spread.max() < 3 * spread.min():
+        if spread.max() < _UNEVEN_SPREAD * spread.min():
             return fit
         factor = design.splines.T @ (process.factor * (WEIGHTS / spread)[:, None])
         start = Parameters(old.mean, factor, old.noise - 2 * coefficients, None)
@@ -135,39 +141,35 @@ def _structure(parameters: Parameters) -> tuple[int, bool]:
 
 def _sizes(visits: SparseCurves) -> Array:
     """Numbers of subjects that grow geometrically up to all of them."""
-    first = max(int(np.searchsorted(visits.starts, _FIRST_VISITS)), 200)
+    first = max(int(np.searchsorted(visits.starts, _FIRST_VISITS)), _FIRST_SUBJECTS)
     if len(visits) <= 2 * first:
         return np.array([len(visits)])
     steps = int(np.ceil(np.log(len(visits) / first) / np.log(_GROWTH)))
     return np.geomspace(first, len(visits), steps + 1).round().astype(int)
 
 
+def _spline_count(visits: SparseCurves) -> int:
+    """More for a large sample, and more again if each subject's own visits show detail."""
+    for_sample = min(8 + round(len(visits.times) ** 0.25), 20)
+    for_subject = min(int(0.6 * np.median(visits.counts)), 30)
+    return max(for_sample, for_subject)
+
+
 def best_fit(visits: SparseCurves, periodic: bool, least_rank: int) -> Fit:
     """Search on a few subjects, where steps are cheap, and revise on more and more of them."""
-    distinct = len(np.unique(visits.times[:100_000]))
-    size = max(
-        min(20, 8 + round(len(visits.times) ** 0.25)), min(30, int(0.6 * np.median(visits.counts)))
-    )
+    distinct, size = len(np.unique(visits.times[:100_000])), _spline_count(visits)
     design = Design.of(size, min(3, distinct), periodic)
     most = max(min(_MAX_RANK, size - 2, distinct - 1, len(visits) - 1), 1)
-    visits, fit = _shuffled(visits), None
-    for count in _sizes(visits):
-        some = visits.take(np.arange(count))
-        search = _Search(some, most)
-        if fit is None:
-            start = _moment_start(some, design, most)
-            fit = maximise(search.likelihood, design, start, Penalties(), search.tolerance)
-            fit = search.rescaled(search.improve(fit))
-        else:
-            fit = search.improve(search.climb(fit, fit.parameters, rival=False))
-    assert fit is not None
-    while fit.parameters.rough is None and fit.parameters.rank < least_rank:
-        wider = search.wider(fit, least=0.1)
-        other = fit if wider is None else search.climb(fit, wider, rival=False)
-        if other.parameters.rank <= fit.parameters.rank:
-            break
-        fit = other
-    return _unshrunk(fit, len(visits))
+    visits = _shuffled(visits)
+    first, *larger = _sizes(visits)
+    some = visits.take(np.arange(first))
+    search, start = _Search(some, most), moment_start(some, design, most)
+    fit = maximise(search.likelihood, design, start, Penalties(), search.tolerance)
+    fit = search.rescaled(search.improve(fit))
+    for count in larger:
+        search = _Search(visits.take(np.arange(count)), most)
+        fit = search.improve(search.climb(fit, fit.parameters, rival=False))
+    return _unshrunk(search.widened(fit, least_rank), len(visits))
 
 
 def _unshrunk(fit: Fit, subjects: int) -> Fit:

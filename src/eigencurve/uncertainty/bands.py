@@ -1,22 +1,22 @@
 """Intervals and bands from the draws of a bootstrap."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from eigencurve.data import Domain
-from eigencurve.data.arrays import check_count, check_level, finite_vector
-from eigencurve.model import Model, summary
-from eigencurve.model.scoring import Conditional, Integral
-from eigencurve.model.space import Space
+from eigencurve.data import Curves, Domain
+from eigencurve.data.arrays import finite_vector
+from eigencurve.data.checks import check_count, check_level
+from eigencurve.model import Model, stability
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.uncertainty.draws import Figures, Resamples, by_refitting, figures, in_score_space
 
 LEAST_CURVES = 10
 MAX_CELLS = 300_000_000
+_QUICK_DRAWS, _REFITTED_DRAWS = 1000, 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ class Bootstrap:
     def _interval(self, estimate: Array, error: Array, draws: Array, errors: Array) -> Array:
         """The bootstrap-t limits of a logarithm or a logit."""
         tails = [(1 + self.level) / 2, (1 - self.level) / 2]
-        if isinstance(self.model.scorer, Conditional):  # predicted scores give no standard error
+        if self.model.scorer.predicts_scores:  # they give no standard error
             return np.quantile(draws, tails[::-1], axis=0)
         return estimate - error * np.quantile((draws - estimate) / errors, tails, axis=0)
 
@@ -120,7 +120,7 @@ class Bootstrap:
 
     @property
     def inseparable(self) -> list[tuple[int, int]]:
-        return summary.close_pairs(self.model)
+        return stability.close_pairs(self.model)
 
     def __repr__(self) -> str:
         lines = [
@@ -165,21 +165,16 @@ def bootstrap(
         )
     sample = model.conform(data)
     scores = model.transform(sample)
-    if not model.has_scores(scores):
+    if not model.scorer.recognises(model, sample, scores):
         raise ValueError("This is not the data that the model was fitted on; pass that, or refit.")
-    # Subjects are drawn by the rank of their score, so that the order of the rows does not matter.
-    generator, order = np.random.default_rng(seed), np.argsort(scores[:, 0], kind="stable")
-
-    def picks() -> Array:
-        return order[generator.integers(len(order), size=len(order))]
-
-    plain = type(model.space) is Space and model.score_covariance is None
-    quick = plain and model.method in ("dense", "vector", "multivariate")
-    count = check_count(draws, "draws", 20) if draws is not None else 1000 if quick else 200
-    if quick and isinstance(model.scorer, Integral):
-        values = model.scorer.tabulate(model, sample).rows.select(model.domain.cells).read()
+    order = np.argsort(scores[:, 0], kind="stable")
+    picks = partial(sample.roster.resample, np.random.default_rng(seed), order)
+    count = None if draws is None else check_count(draws, "draws", 20)
+    fitted = model.scorer.as_fitted(model, sample)
+    if model.recipe.is_plain_pca and isinstance(fitted, Curves):
+        values = fitted.rows.select(model.domain.cells).read()
         if np.isfinite(values).all():
-            return Bootstrap(
-                model, level, simultaneous, in_score_space(model, values, picks, count)
-            )
-    return Bootstrap(model, level, simultaneous, by_refitting(model, sample, picks, count))
+            resamples = in_score_space(model, values, picks, count or _QUICK_DRAWS)
+            return Bootstrap(model, level, simultaneous, resamples)
+    resamples = by_refitting(model, fitted, picks, count or _REFITTED_DRAWS)
+    return Bootstrap(model, level, simultaneous, resamples)

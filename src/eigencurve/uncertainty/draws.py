@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.data.intake import Sample
-from eigencurve.fitting.again import refit
-from eigencurve.model import Model
+from eigencurve.model import Model, Selection
 from eigencurve.numerics import Array
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads, parallel_map
-from eigencurve.rotation import varimax
 
 _SPARE = 2
 _HEAD = 20
@@ -153,18 +151,15 @@ def in_score_space(
 
 def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws: int) -> Resamples:
     """A mode that a draw lacks counts as having no variance and a right angle."""
-    count, rotated, kept = model.n_components, model.score_covariance is not None, []
+    count, kept = model.n_components, []
+    # With spare modes, a fitted mode that a draw ranks lower still finds its partner.
+    selection = Selection.of(count + _SPARE if model.recipe.nested else count)
     with progress("Resampling", draws) as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # one draw short of convergence is harmless
         for _ in range(draws):
             advance(1)
             try:
-                other = refit(
-                    model,
-                    sample.take(picks()),
-                    count + _SPARE * (not rotated and not model.noise_variance),
-                )
-                other = varimax(other.truncate(count)) if rotated else other
+                other = model.recipe.fit(sample.take(picks()), model.domain, selection)
             except ValueError as error:
                 failure = str(error)
                 continue

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from eigencurve.data.arrays import check_choice, refuse_options
+from eigencurve.data.checks import check_choice, refuse_options
 from eigencurve.data.curves import Curves
 from eigencurve.data.sparse import SparseCurves
 from eigencurve.data.tables import long, names, wide
@@ -38,6 +38,7 @@ def interpret(table: Table) -> Curves | SparseCurves:
     build, description = _LAYOUTS[layout]
     sample = build(table, columns)
     sample.origin = ", ".join(filter(None, [description, sample.origin, total]))
+    sample.notes += (f"The table ends in summaries: {total}.",) if total else ()
     sample.reading = {"layout": layout, **sample.reading}
     return sample
 
@@ -91,7 +92,7 @@ def _ambiguous(first: Column) -> ValueError:
     )
 
 
-def _likely_run(table: Table, numeric: int) -> names.Run | None:
+def likely_run(table: Table, numeric: int) -> names.Run | None:
     """The run of columns that is likely to hold curves, given how many columns are numeric."""
     runs = names.find_runs(table)
     if not runs or len(runs[0].columns) < 3:
@@ -118,7 +119,7 @@ def _guess(table: Table, columns: list[Column]) -> str:
             else "columns"
         )
     numeric = [column for column in columns[1:] if column.kind == "number"]
-    run = _likely_run(table, len(numeric))
+    run = likely_run(table, len(numeric))
     if hints.value and any(column.name.casefold() == hints.value.casefold() for column in columns):
         return "long"
     if len(columns) == 3 and first.kind == columns[1].kind == "time":

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from eigencurve.data.arrays import check_choice
 from eigencurve.data.axis import Axis
+from eigencurve.data.checks import check_choice
 from eigencurve.data.curves import Curves
 from eigencurve.data.sparse import SparseCurves
 from eigencurve.data.tables import names

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.data.axis import Axis
+from eigencurve.data.axis import Axis, past_midnight
 from eigencurve.data.tables import cells
 from eigencurve.data.tables.table import Column, Table, listed
 
@@ -126,8 +126,7 @@ class Run(NamedTuple):
             return Axis.of(months + 12 * np.r_[0, wraps.cumsum()] * (wraps.sum() == 1), "month")
         if self.kind == "time":
             points, unit, *_ = cells.parse_times(names, self.columns[0].table.hints.dayfirst)
-            if unit == "clock":  # a day that runs on past midnight
-                points = points + 24 * np.r_[0, np.cumsum(np.diff(points) < -12)]
+            points = past_midnight(points) if unit == "clock" else points
             return Axis(Axis.of(points).points, "time", unit)
         parsed = [parts for parts in map(_NUMBERED.fullmatch, names) if parts]
         numbers = np.array([float(parts[2].replace(",", ".")) for parts in parsed])

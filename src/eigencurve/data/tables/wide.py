@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigencurve.data.arrays import refuse_options
 from eigencurve.data.axis import Axis
+from eigencurve.data.checks import refuse_options
 from eigencurve.data.curves import Curves
 from eigencurve.data.tables import names
 from eigencurve.data.tables.table import Column, Table, listed
@@ -67,6 +67,7 @@ def _curves(
         covariates([column for column in others if [column] != ids]),
         value_label=label,
     )
+    curves.headers = tuple(column.name for column in points) if table.has_header else None
     sources = [repr(column.name) if column.name else "the row names" for column in ids]
     curves.origin = f"id from {' and '.join(sources)}" if ids else ""
     return curves
@@ -80,11 +81,15 @@ def _measured(table: Table, columns: list[Column]) -> list[Column]:
     return found
 
 
+def without_grid(table: Table, columns: list[Column]) -> Curves:
+    return _curves(table, columns, _measured(table, columns), None, "value")
+
+
 def by_rows(table: Table, columns: list[Column]) -> Curves:
     refuse_options("to a table with a row for each curve", time=table.hints.time)
     runs = names.find_runs(table)
     if not runs and table.hints.value is None:
-        return _curves(table, columns, _measured(table, columns), None, "value")
+        return without_grid(table, columns)
     run = names.choose_run(runs, table.hints.value)
     return _curves(table, columns, run.columns, run.axis(), run.value_label)
 
@@ -118,4 +123,5 @@ def by_columns(table: Table, columns: list[Column]) -> Curves:
     ids = [column.name for column in curves] if table.has_header else None
     sample = Curves(np.ascontiguousarray(table.matrix(curves).T), axis, ids)
     sample.origin = f"{listed(summaries)} left out" if summaries else ""
+    sample.notes = (f"The summary columns {listed(summaries)} are left out.",) if summaries else ()
     return sample

@@ -1,28 +1,28 @@
-"""The two ways in which a model scores new data."""
+"""Scores of curves on a grid, as integrals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data import Curves, SparseCurves
+from eigencurve.data import Curves
+from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
+from eigencurve.model import limits
+from eigencurve.model.expansion import Expansion
 from eigencurve.model.gaps import fill_gaps, residual_variance
-from eigencurve.model.process import Draws, Process
-from eigencurve.model.trajectories import Predictor
+from eigencurve.model.process import Process
+from eigencurve.model.scorer import Evidence, Scorer
+from eigencurve.model.trajectories import Predictor, estimation_inflation
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
 from eigencurve.numerics.centred import Shift, project
 
-if TYPE_CHECKING:
-    from eigencurve.model.model import Model
-
-
-def estimation_inflation(count: int, rank: int) -> float:
-    """How much a regression on `rank` estimated factors understates its prediction variance."""
-    return (1 + (rank + 1) / count) * (count - 1) / max(count - 1 - rank, 1)
+#: Processes interpolate linearly, so a coarse grid is first refined to about these many points.
+_PROCESS_POINTS = 256
 
 
 def reference_lengths(rows: Rows, mean: Array, weights: Array) -> Array:
@@ -38,7 +38,7 @@ def _length_task(mean: Array, weights: Array, block: Array) -> tuple[Sums, Array
 
 
 @np.errstate(all="ignore")
-def _residual_task(model: "Model", dual: Array, block: Array) -> tuple[Sums, Array]:
+def _residual_task(model: Expansion, dual: Array, block: Array) -> tuple[Sums, Array]:
     block = block - model.centre
     scores = block @ dual
     block -= scores @ model.basis
@@ -46,7 +46,7 @@ def _residual_task(model: "Model", dual: Array, block: Array) -> tuple[Sums, Arr
 
 
 @dataclass(frozen=True, eq=False)
-class Integral:
+class Integral(Scorer):
     """A score is the integral of a centred curve times a component; gaps are predicted first.
 
     The prediction uses `factor` (sqrt(eigenvalue) * component, for more components than the model
@@ -58,19 +58,40 @@ class Integral:
     variance: Array
     lengths: Array
 
-    def scores(self, model: "Model", sample: Sample) -> Array:
+    predicts_scores = False
+
+    def conform(self, model: Expansion, data: Any) -> Sample:
+        return conform(data, model.domain, False, model.reading)
+
+    def scores(self, model: Expansion, sample: Sample) -> Array:
         shift, dual = Shift(model.centre), model.dual().T
         return self._apply(model, sample, lambda rows: project(rows, shift, dual))
 
-    def scores_and_residuals(self, model: "Model", sample: Sample) -> tuple[Array, Array]:
-        """The scores, and the norm of what the components leave of each curve."""
+    def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
+        """The worse of the distance within the modes and the norm of what they leave."""
         task, width = partial(_residual_task, model, model.dual().T), model.n_components + 1
         both = self._apply(model, sample, lambda rows: rows.sweep(task, width)[1])
-        return both[:, :-1], both[:, -1]
+        scores, residual = both[:, :-1], both[:, -1]
+        own = model.training_rows(scores) is not None
+        limit = limits.residual_limit(model, self.lengths, alarm / 2, own)
+        if np.isinf(limit):  # the modes leave nothing, so the distance has all of the alarm
+            limit, distance_alarm = limits.rounding(model), alarm
+        else:
+            distance_alarm = alarm / 2
+        within = limits.score_extremity(model, scores, distance_alarm, own)
+        return Evidence(scores, residual, np.maximum(within, residual / limit))
 
-    def _apply(self, model: "Model", sample: Sample, measure: Callable[[Rows], Array]) -> Array:
+    def squared_lengths(self, model: Expansion, sample: Sample) -> Array:
+        """NaN for a curve with gaps, whose length depends on how they were filled."""
+        if not isinstance(sample, Curves):
+            return np.full(len(sample), np.nan)
+        rows = model.space.encode(sample.rows.select(model.domain.cells))
+        task = partial(_length_task, model.centre, model.space.domain.weights)
+        return rows.sweep(task, 1)[1][:, 0]
+
+    def _apply(self, model: Expansion, sample: Sample, measure: Callable[[Rows], Array]) -> Array:
         """Measure every curve. One with gaps shows as NaN, and is filled and measured again."""
-        curves = self.tabulate(model, sample)
+        curves = self.as_fitted(model, sample)
         rows = model.space.encode(curves.rows.select(model.domain.cells))
         results = measure(rows)
         gappy = np.flatnonzero(~np.isfinite(results).all(axis=1))
@@ -79,13 +100,13 @@ class Integral:
             results[gappy] = measure(Rows(self.complete(model, rows.read(gappy))))
         return results
 
-    def complete(self, model: "Model", points: Array) -> Array:
+    def complete(self, model: Expansion, points: Array) -> Array:
         points = points.astype(float)
         for _ in fill_gaps(points, np.isnan(points), model.centre, self.factor, self.variance):
             pass
         return points
 
-    def tabulate(self, model: "Model", sample: Sample) -> Curves:
+    def as_fitted(self, model: Expansion, sample: Sample) -> Curves:
         """Visits on the grid: placed there, interpolated if many, and otherwise predicted."""
         if isinstance(sample, Curves):
             return sample
@@ -99,12 +120,11 @@ class Integral:
             curves.values[few] = np.nan
         return curves
 
-    def predictor(self, model: "Model") -> Predictor:
+    def predictor(self, model: Expansion) -> Predictor:
         axis = model.domain.compact().curve_axis("A trajectory")
         ordered = np.sort(axis.points)
         ends = ordered if axis.period is None else np.union1d(ordered, ordered[0] + axis.period)
-        # Processes interpolate linearly, so a coarse grid is refined first.
-        refine = -(-256 // len(ends))
+        refine = math.ceil(_PROCESS_POINTS / len(ends))
         steps = np.arange((len(ends) - 1) * refine + 1) / refine
         points = np.interp(steps, np.arange(len(ends)), ends)
         table = model.space.decode(np.vstack([model.centre, self.factor]))
@@ -115,23 +135,18 @@ class Integral:
         inflation = estimation_inflation(model.n_curves, len(self.factor))
         return Predictor(process, [], inflation, noise_is_curve=not model.noise_variance)
 
-    def mapped(self, factor: Array, residual: Array) -> Self:
-        return replace(self, factor=factor, variance=np.square(factor).sum(axis=0) + residual)
+    def moved(self, move: Callable[[Array], Array]) -> Self:
+        factor = move(self.factor)
+        deviation = move(np.sqrt(residual_variance(self.factor, self.variance)))
+        return replace(self, factor=factor, variance=np.square(factor).sum(axis=0) + deviation**2)
+
+    def part(self, where: slice) -> "OneVariable":
+        return OneVariable(self.factor[:, where], self.variance[where], np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
-class Conditional:
-    """A score is the expectation of that integral, given the subject's visits."""
+class OneVariable(Integral):
+    """One variable's part of a model of several. It predicts that variable, but cannot score."""
 
-    process: Process
-    draws: Draws | None = None
-
-    def scores(self, model: "Model", sample: Sample) -> Array:
-        visits = sample if isinstance(sample, SparseCurves) else model.visits(sample)
-        return self.process.expect(visits, model.domain.axes[0].points, model.dual())
-
-    def predictor(self, model: "Model") -> Predictor:
-        if self.draws is not None:
-            return Predictor(self.process, self.draws.around(self.process))
-        rank = self.process.factor.shape[1]
-        return Predictor(self.process, [], estimation_inflation(model.n_curves, rank))
+    def _apply(self, model: Expansion, sample: Sample, measure: Callable[[Rows], Array]) -> Array:
+        raise ValueError("Scores need all the variables: use the whole model, not one part.")

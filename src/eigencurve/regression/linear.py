@@ -1,92 +1,20 @@
-"""Regression of a number on curves, through their scores."""
+"""Least squares on the scores of a model, with intervals and the choice of how many to use."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
-from eigencurve.data.arrays import (
-    as_numbers,
-    check_choice,
-    check_count,
-    check_level,
-    finite_vector,
-    first_seen,
-    in_order_of,
-    is_absent,
-    is_frame,
-    named_columns,
-)
-from eigencurve.data.axis import as_times
-from eigencurve.data.intake import as_curves, as_sample
-from eigencurve.fitting import fit
+from eigencurve.data.arrays import finite_vector
+from eigencurve.data.checks import check_choice, check_level
+from eigencurve.data.subjects import Subjects
 from eigencurve.model import Model
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
+from eigencurve.regression.covariates import Covariates
 
 CRITERIA = ("gcv", "aic", "bic", "cv")
-
-
-@dataclass(frozen=True, eq=False)
-class Covariates:
-    """Scalar predictors: numbers as they are, labels as indicators against their first level."""
-
-    levels: dict[str, tuple[str, ...] | None]
-
-    @classmethod
-    def of(cls, table: Any) -> "Covariates":
-        return cls(
-            {
-                name: None
-                if column.dtype.kind in "fiub"
-                else tuple(first_seen(column.astype(str))[1])
-                for name, column in _columns(table).items()
-            }
-        )
-
-    @property
-    def names(self) -> list[str]:
-        return [
-            term
-            for name, levels in self.levels.items()
-            for term in ([name] if levels is None else [f"{name}={each}" for each in levels[1:]])
-        ]
-
-    def design(self, table: Any, count: int) -> Array:
-        """A column of ones, then a column for each of `names`."""
-        given, terms = _columns(table), [np.ones(count)]
-        if not self.levels.keys() <= given.keys() or (given and not self.levels):
-            raise ValueError(f"The fit has the covariates {list(self.levels)}, not {list(given)}.")
-        for name, levels in self.levels.items():
-            columns, label = [given[name]], f"The covariate {name!r}"
-            if levels is not None:
-                text = given[name].astype(str)
-                if unknown := set(text) - set(levels):
-                    raise ValueError(f"{label} has the unknown level '{min(unknown)}'.")
-                columns = [text == level for level in levels[1:]]
-            terms += [finite_vector(column, label, count) for column in columns]
-        return np.column_stack(terms)
-
-
-def _columns(table: Any) -> dict[str, Array]:
-    if table is None or is_frame(table) or isinstance(table, Mapping):
-        columns = named_columns(table)
-    else:
-        array = np.asarray(table)
-        columns = {f"z{at}": column for at, column in enumerate(array.reshape(len(array), -1).T)}
-    for name, column in columns.items():
-        if column.dtype.kind in "mM":
-            columns[name] = as_times(column, f"The covariate {name!r}")[0]
-        elif column.dtype.kind == "O" and all(isinstance(cell, Real) for cell in column):
-            columns[name] = column.astype(float)
-        elif column.dtype.kind == "O" and any(map(is_absent, column)):
-            raise ValueError(
-                f"The covariate {name!r} has a missing entry; fill it, or drop that curve."
-            )
-    return columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,14 +56,18 @@ class Regression:
 
     @property
     def beta(self) -> Array:
-        """The coefficient function, in the same space as the model's components."""
+        """The coefficient function, where the components are, per unit of the data."""
         slopes = self.coefficients[1 : self.model.n_components + 1]
-        return self.model.space.domain.unflatten(slopes @ self.model.basis)
+        return self.model.space.domain.unflatten(slopes @ self._functions)
+
+    @property
+    def _functions(self) -> Array:
+        return self.model.space.per_unit(self.model.basis)
 
     def band(self, level: float = 0.95, simultaneous: bool = False) -> Interval:
         """The coefficient function with a pointwise band, or Scheffe's simultaneous one."""
         count = self.model.n_components
-        errors = np.linalg.norm(self.error_factor[1 : count + 1].T @ self.model.basis, axis=0)
+        errors = np.linalg.norm(self.error_factor[1 : count + 1].T @ self._functions, axis=0)
         width = self._quantile(level, count if simultaneous else 1) * errors
         beta, width = self.beta, self.model.space.domain.unflatten(width)
         return Interval(beta, beta - width, beta + width)
@@ -155,7 +87,9 @@ class Regression:
         return Interval(estimate, estimate - width, estimate + width)
 
     def _design(self, data: Any, covariates: Any) -> Array:
-        scores = self.model.transform(data)
+        sample = self.model.conform(data)
+        scores = self.model.scorer.scores(self.model, sample)
+        covariates = sample.roster.align(covariates, "The table of covariates")
         fixed = self.covariates.design(covariates, len(scores))
         return np.hstack([fixed[:, :1], scores, fixed[:, 1:]])
 
@@ -176,15 +110,20 @@ class Regression:
         )
 
 
-class _Path:
+def response_of(subjects: Subjects, response: Any) -> Array:
+    """A number for each curve, in their order."""
+    return finite_vector(subjects.align(response, "The response"), "The response", subjects.count)
+
+
+class Path:
     """Least squares on the first K scores, for every K, from one QR decomposition."""
 
     @blas_threads(1)
     def __init__(self, model: Model, response: Any, covariates: Any) -> None:
         model.require_scores("A regression")
         count = len(model.scores)
-        response, covariates = (in_order_of(model.names, table) for table in (response, covariates))
-        self.model, self.response = model, finite_vector(response, "The response", count)
+        covariates = model.roster.align(covariates, "The table of covariates")
+        self.model, self.response = model, response_of(model.roster, response)
         if not np.ptp(self.response):
             raise ValueError("The response is constant, so there is nothing to explain.")
         self.covariates = Covariates.of(covariates)
@@ -243,97 +182,11 @@ def regress(
 ) -> Regression:
     """Regress a response on the scores of any model, and on scalar covariates.
 
-    Both follow the order of the curves, unless their pandas index holds the model's ids.
+    Labelled input is matched to the curves by id, and anything else by position.
     With a `criterion` ("gcv", "aic", "bic" or "cv"), only the best leading components are used.
     """
-    path = _Path(model, response, covariates)
+    path = Path(model, response, covariates)
     if criterion is None:
         return path.regression(model.n_components)
     check_choice(criterion, "criterion", CRITERIA)
     return path.regression(int(path.criteria()[criterion].argmin()) + 1)
-
-
-class FPCAResult(TypedDict):
-    scores: Array
-    rotation: Array
-    singular_values: Array
-    mean: Array
-    centered: Array
-    weights: Array
-
-
-class LinearFit(TypedDict):
-    fitted_values: Array
-    residuals: Array
-    beta_t: Array
-    r_squared: float
-    coefficients: Array
-    intercept: float
-    fit: Regression
-
-
-class ComponentChoice(TypedDict):
-    best_ncomp: int
-    criteria: list[tuple[int, float, float, float]]
-    cv: list[float]
-    fit: Regression
-
-
-def fpca(data: Any, argvals: Any, n_comp: int = 3) -> FPCAResult:
-    """`eigencurve.fit` as a dict. `rotation` has a column for each component."""
-    curves = as_curves(data, argvals, "regression.fpca")
-    model = fit(curves, n_components=n_comp)
-    return FPCAResult(
-        scores=model.scores,
-        rotation=np.moveaxis(model.components, 0, -1),
-        singular_values=np.sqrt(model.eigenvalues) * np.sqrt(len(curves) - 1),
-        mean=model.mean,
-        centered=as_numbers(curves.values, "data") - model.mean,
-        weights=model.weights,
-    )
-
-
-def _fit_for(data: Any, argvals: Any, response: Any, count: int) -> Model:
-    """The response is checked first, so that a mistake in it does not wait for the fit."""
-    finite_vector(response, "The response", len(as_sample(data, argvals)))
-    return fit(data, argvals, count)
-
-
-def fregre_lm(
-    data: Any, response: Any, n_comp: int = 3, *, argvals: Any = None, covariates: Any = None
-) -> LinearFit:
-    """Regress a response on the first `n_comp` scores. "fit" predicts and gives intervals."""
-    model = _fit_for(data, argvals, response, check_count(n_comp, "n_comp"))
-    result = regress(model, response, covariates)
-    return LinearFit(
-        fitted_values=result.fitted_values,
-        residuals=result.residuals,
-        beta_t=result.beta,
-        r_squared=result.r_squared,
-        coefficients=result.coefficients,
-        intercept=float(result.coefficients[0]),
-        fit=result,
-    )
-
-
-def model_selection_ncomp(
-    data: Any,
-    response: Any,
-    max_comp: int = 10,
-    criterion: str = "gcv",
-    *,
-    argvals: Any = None,
-    covariates: Any = None,
-) -> ComponentChoice:
-    """Choose the number of components by "gcv", "aic", "bic" or leave-one-out "cv".
-
-    "criteria" lists (K, AIC, BIC, GCV) for each K; "fit" is the regression with the best K.
-    """
-    check_choice(criterion, "criterion", CRITERIA)
-    model = _fit_for(data, argvals, response, check_count(max_comp, "max_comp"))
-    path = _Path(model, response, covariates)
-    criteria = path.criteria()
-    best = int(criteria[criterion].argmin()) + 1
-    aic, bic, gcv, cv = (criteria[name].tolist() for name in ("aic", "bic", "gcv", "cv"))
-    rows = list(zip(range(1, path.most + 1), aic, bic, gcv))
-    return ComponentChoice(best_ncomp=best, criteria=rows, cv=cv, fit=path.regression(best))

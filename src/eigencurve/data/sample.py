@@ -1,0 +1,62 @@
+"""What curves and visits share: their subjects, and how they were read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from eigencurve.data.subjects import Subjects
+from eigencurve.numerics import Array
+
+
+class BaseSample(ABC):
+    """A sample can be indexed by subject, also by scikit-learn."""
+
+    roster: Subjects
+    value_label: str
+    #: How the sample was found in a file or a table.
+    origin: str = ""
+    #: The options of `ec.read` that find it there again.
+    reading: Mapping[str, Any] = {}
+    #: What was dropped or guessed on the way here. A model's summary repeats it.
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def take(self, rows: Array) -> Self:
+        """The subjects at these positions."""
+
+    def __len__(self) -> int:
+        return self.roster.count
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    @property
+    def ids(self) -> Array:
+        return self.roster.ids
+
+    @property
+    def meta(self) -> Any:
+        return self.roster.covariates
+
+    @meta.setter
+    def meta(self, table: Any) -> None:
+        self.roster = self.roster.with_covariates(table)
+
+    def labelled_as(self, source: "BaseSample") -> Self:
+        """Take over the labels of another form of the same sample."""
+        self.roster, self.value_label = source.roster, source.value_label
+        self.origin, self.reading, self.notes = source.origin, source.reading, source.notes
+        return self
+
+    def __getitem__(self, key: Any) -> Self:
+        """The subjects that positions, a slice, a mask or text ids pick."""
+        if not isinstance(key, tuple | slice):
+            picks = np.atleast_1d(key)
+            if picks.size and isinstance(picks.flat[0], str):
+                return self.take(self.roster.rows_named(picks))
+            if picks.dtype == bool:
+                key = np.asarray(self.roster.align(key, "The mask"))
+        return self.take(np.atleast_1d(np.arange(len(self))[key]))

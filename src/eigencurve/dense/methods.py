@@ -1,0 +1,155 @@
+"""The methods for curves on a shared grid: complete or with gaps, plain or smooth."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Curves, Domain
+from eigencurve.data.intake import Sample, as_curves
+from eigencurve.dense.complete import estimate_complete
+from eigencurve.dense.completion import Completion, complete
+from eigencurve.dense.gappy import estimate_gappy
+from eigencurve.dense.smooth import estimate_smooth
+from eigencurve.model import Estimate, Method, Model, Selection, assemble
+from eigencurve.model.space import Space
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Rows, Sums
+from eigencurve.numerics.centred import NotFinite
+
+MAX_GAPPY_CELLS = 100_000_000
+
+
+@dataclass(frozen=True)
+class OnGrid(Method):
+    """PCA on the grid itself. Gaps are only looked for once a sum has come out as NaN."""
+
+    def space(self, curves: Curves, domain: Domain) -> Space:
+        return Space(domain)
+
+    def estimate(self, rows: Rows, space: Space, selection: Selection) -> Estimate:
+        return estimate_complete(rows, space, selection)
+
+    def estimate_filled(self, filled: Completion, space: Space, selection: Selection) -> Estimate:
+        return estimate_gappy(filled, space, selection)
+
+    def for_gaps(self) -> "OnGrid":
+        """What this method is called once it has filled gaps."""
+        return self
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        curves = as_curves(sample, None, self.title)
+        try:
+            return self.fit_complete(curves, domain, selection)
+        except NotFinite:
+            gaps = locate_gaps(curves)
+        return self.fit_with_gaps(curves, domain, selection, gaps)
+
+    def fit_complete(self, curves: Curves, domain: Domain, selection: Selection) -> Model:
+        """Raises `NotFinite` if a cell that the domain uses is missing."""
+        space = self.space(curves, domain)
+        rows = space.encode(curves.rows.select(domain.cells))
+        return assemble(self, self.estimate(rows, space, selection), curves)
+
+    def fit_with_gaps(
+        self, curves: Curves, domain: Domain, selection: Selection, gaps: Array
+    ) -> Model:
+        """`gaps` is from `locate_gaps`. Cells that no curve has are left out of the domain."""
+        gaps = gaps if domain.cells is None else gaps[domain.cells]
+        unseen = gaps == len(curves)
+        notes: tuple[str, ...] = ()
+        if unseen.any():
+            if names := domain.variables:
+                raise ValueError(f"The variable {names[unseen.argmax()]!r} has no values.")
+            domain = domain.masked(~unseen)
+            notes = (f"{unseen.sum():,} points are missing in every curve, and stay NaN.",)
+        space = self.space(curves, domain)
+        rows = space.encode(curves.rows.select(domain.cells))
+        if gaps[~unseen].any():
+            filled = complete(rows.read().astype(float, copy=False))
+            estimate = self.estimate_filled(filled, space, selection)
+            method, estimate = self.for_gaps(), estimate._replace(converged=filled.converged)
+        else:
+            method, estimate = self, self.estimate(rows, space, selection)
+        return assemble(method, estimate._replace(notes=(*notes, *estimate.notes)), curves)
+
+
+@dataclass(frozen=True)
+class Dense(OnGrid):
+    name = "dense"
+    title = "Functional PCA"
+    options = ("periodic", "quadrature", "weights", "scheduler")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"smooth": False}
+
+    @property
+    def is_plain_pca(self) -> bool:
+        return True
+
+    def for_gaps(self) -> "Gappy":
+        return Gappy()
+
+
+@dataclass(frozen=True)
+class Gappy(Dense):
+    name = "gappy"
+    title = "Functional PCA with gaps"
+
+    @property
+    def is_plain_pca(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Smooth(OnGrid):
+    """Without a `penalty`, each component gets the one that suits it."""
+
+    penalty: float | None = None
+
+    name = "smooth"
+    title = "Smoothed functional PCA"
+    options = (*Dense.options, "smooth", "penalty")
+    nested = False
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"smooth": True if self.penalty is None else self.penalty}
+
+    def estimate(self, rows: Rows, space: Space, selection: Selection) -> Estimate:
+        return estimate_smooth(rows, space, selection, self.penalty)
+
+    def estimate_filled(self, filled: Completion, space: Space, selection: Selection) -> Estimate:
+        return self.estimate(Rows(filled.plausible()), space, selection)
+
+
+def locate_gaps(curves: Curves) -> Array:
+    """How many curves lack each cell, once a sum over them was not finite."""
+    gaps = curves.count_gaps()
+    if not gaps.any():
+        raise ValueError("The values are too large to square in floating point; rescale them.")
+    _refuse_large_gaps(curves, gaps)
+    return gaps
+
+
+def _refuse_large_gaps(curves: Curves, gaps: Array) -> None:
+    """Gaps are filled in memory, so data that is not held there must be complete or small."""
+    columns = np.flatnonzero((gaps > 0) & (gaps < len(curves)))
+    if (
+        len(columns)
+        and not curves.rows.in_memory
+        and math.prod(curves.rows.shape) > MAX_GAPPY_CELLS
+    ):
+        found = curves.rows.select(columns[:1]).sweep(_is_missing, 1)[1]
+        cell = ", ".join(map(str, np.unravel_index(columns[0], curves.values.shape[1:])))
+        raise ValueError(
+            f"The data has NaN in row {found.argmax()}, column {cell} (counting from 0), and in "
+            f"{gaps[columns].sum() - 1:,} more places. Gaps that differ between curves are fitted "
+            f"only in memory, or up to {MAX_GAPPY_CELLS:,} values; fill them, or drop those curves."
+        )
+
+
+def _is_missing(block: Array) -> tuple[Sums, Array]:
+    return [], np.isnan(block)

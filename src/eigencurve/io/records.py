@@ -1,0 +1,90 @@
+"""What a model file may hold: a tag for each kind of record, and a key for each of its fields.
+
+Tags and keys are the format. To rename a field, keep its key: `Record(..., key="new_name")`.
+"""
+
+import dataclasses
+from typing import Any
+
+from eigencurve.alignment.fpca import Elastic
+from eigencurve.alignment.registration import Registration
+from eigencurve.alignment.space import ElasticSpace
+from eigencurve.data import Axis, Domain
+from eigencurve.data.subjects import Subjects
+from eigencurve.dense.methods import Dense, Gappy, Smooth
+from eigencurve.dense.stream import Streamed
+from eigencurve.dense.variables import Multivariate, Vector
+from eigencurve.model import Model
+from eigencurve.model.conditional import Conditional
+from eigencurve.model.integral import Integral, OneVariable
+from eigencurve.model.process import Draws, Process
+from eigencurve.model.space import Scaled, Space
+from eigencurve.regression.covariates import Covariates
+from eigencurve.regression.linear import Regression
+from eigencurve.rotation import Rotated
+from eigencurve.sparse.methods import Likelihood, Pace
+
+
+class Record:
+    """`keys` are also the names of their fields; `renamed` gives the field of each other key."""
+
+    def __init__(self, tag: str, kind: Any, keys: str = "", /, **renamed: str) -> None:
+        self.tag, self.kind = tag, kind
+        self.fields = {key: key for key in keys.split()} | renamed
+        if unmatched := {field.name for field in dataclasses.fields(kind)} ^ {
+            *self.fields.values()
+        }:
+            raise TypeError(f"The record {tag!r} and its class differ in {sorted(unmatched)}.")
+
+
+BY_TAG: dict[str, Record] = {}
+BY_CLASS: dict[type, Record] = {}
+
+
+def register(*records: Record) -> None:
+    for record in records:
+        BY_TAG[record.tag] = BY_CLASS[record.kind] = record
+
+
+register(
+    Record(
+        "model",
+        Model,
+        "recipe scorer domain space centre basis eigenvalues next_eigenvalue total_variance "
+        "noise_variance scores score_covariance converged iterations notes reading",
+        subjects="roster",
+    ),
+    Record("subjects", Subjects, "count label covariates numbers index", ids="names"),
+    Record("domain", Domain, "axes weights value_label cells parts headers"),
+    Record("axis", Axis, "points label unit period names sphere"),
+    Record(
+        "regression",
+        Regression,
+        "model covariates coefficients error_factor fitted_values residuals",
+    ),
+    Record("covariates", Covariates, "levels"),
+    # Methods
+    Record("dense", Dense),
+    Record("gappy", Gappy),
+    Record("streamed", Streamed),
+    Record("smooth", Smooth, "penalty"),
+    Record("vector", Vector, "scale"),
+    Record("multivariate", Multivariate, "scale"),
+    Record("likelihood", Likelihood),
+    Record("pace", Pace, "bandwidth"),
+    Record("elastic", Elastic, "kind balance penalty smooth max_iter tol"),
+    Record("rotated", Rotated, "inner count"),
+    # Spaces
+    Record("space", Space, "domain"),
+    Record("scaled-space", Scaled, "domain scale"),
+    Record("elastic-space", ElasticSpace, "domain axis span registration kind level_unit balance"),
+    Record(
+        "registration", Registration, "knots directions shrink unit penalty cells template centring"
+    ),
+    # Scorers
+    Record("integral", Integral, "factor variance lengths"),
+    Record("one-variable", OneVariable, "factor variance lengths"),
+    Record("conditional", Conditional, "process draws lengths"),
+    Record("process", Process, "points mean factor rough noise correlation_length"),
+    Record("draws", Draws, "functions moves rough noise"),
+)

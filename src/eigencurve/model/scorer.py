@@ -1,0 +1,88 @@
+"""What a model needs in order to take in new data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from eigencurve.data import Curves, SparseCurves
+from eigencurve.data.conforming import conform
+from eigencurve.data.intake import Sample
+from eigencurve.model.expansion import Expansion
+from eigencurve.model.trajectories import Predictor
+from eigencurve.numerics import Array
+
+#: Squared lengths that differ by less than this share of the largest are the same.
+_SAME_LENGTH = 1e-6
+
+
+class Evidence(NamedTuple):
+    """For each curve: its scores, the size of what they leave, and how unusual it is."""
+
+    scores: Array
+    residual: Array
+    #: As a multiple of the cut-off.
+    extremity: Array
+
+
+class Scorer(ABC):
+    """From data to scores, predictions and outliers. Samples come from `conform`."""
+
+    #: Whether scores are predictions, which vary less than the eigenvalues say.
+    predicts_scores: ClassVar[bool]
+    #: Some training curves' row numbers, and their squared distances from the mean: (2, few).
+    lengths: Array
+
+    @property
+    def span(self) -> Array | None:
+        """Where visits may lie, if that is not the model's grid."""
+        return None
+
+    @abstractmethod
+    def conform(self, model: Expansion, data: Any) -> Sample:
+        """Data checked against the model's domain, and put in its order."""
+
+    def visits(self, model: Expansion, data: Any) -> SparseCurves:
+        sample = conform(data, model.domain, True, model.reading, self.span)
+        if isinstance(sample, Curves):
+            return SparseCurves.from_curves(sample.with_values(sample.values, model.domain.axes))
+        return sample
+
+    @abstractmethod
+    def as_fitted(self, model: Expansion, sample: Sample) -> Sample:
+        """The sample in the form that the model's method fits: on the grid, or as visits."""
+
+    @abstractmethod
+    def scores(self, model: Expansion, sample: Sample) -> Array: ...
+
+    @abstractmethod
+    def predictor(self, model: Expansion) -> Predictor: ...
+
+    @abstractmethod
+    def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
+        """The extremity of a clean curve is above 1 with probability `alarm`."""
+
+    @abstractmethod
+    def squared_lengths(self, model: Expansion, sample: Sample) -> Array:
+        """Each curve's squared distance from the mean, as `lengths` measures it."""
+
+    @abstractmethod
+    def moved(self, move: Callable[[Array], Array]) -> "Scorer":
+        """For the same model on a new grid, to which `move` takes functions."""
+
+    def part(self, where: slice) -> "Scorer":
+        """For one variable's cells."""
+        raise ValueError("This kind of model cannot be split into variables.")
+
+    def recognises(self, model: Expansion, sample: Sample, scores: Array) -> bool:
+        """Whether this is the training sample. Its reconstruction has the same scores, so the
+        lengths must agree too."""
+        if (rows := model.training_rows(scores)) is None:
+            return False
+        if not self.lengths.size:
+            return True
+        numbers, lengths = self.lengths
+        found = self.squared_lengths(model, sample.take(rows[numbers.astype(int)]))
+        comparable = ~np.isnan(found)
+        return bool((np.abs(found - lengths)[comparable] <= _SAME_LENGTH * lengths.max()).all())

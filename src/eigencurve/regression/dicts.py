@@ -1,0 +1,99 @@
+"""FPCA and regression with the signatures and the dicts of fdars."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+
+from eigencurve.data.checks import check_choice, check_count
+from eigencurve.data.intake import as_curves, as_sample
+from eigencurve.fitting import fit
+from eigencurve.model import Model
+from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import unmasked
+from eigencurve.regression.linear import CRITERIA, Path, Regression, regress, response_of
+
+
+class FPCAResult(TypedDict):
+    scores: Array
+    rotation: Array
+    singular_values: Array
+    mean: Array
+    centered: Array
+    weights: Array
+
+
+class LinearFit(TypedDict):
+    fitted_values: Array
+    residuals: Array
+    beta_t: Array
+    r_squared: float
+    coefficients: Array
+    intercept: float
+    fit: Regression
+
+
+class ComponentChoice(TypedDict):
+    best_ncomp: int
+    criteria: list[tuple[int, float, float, float]]
+    cv: list[float]
+    fit: Regression
+
+
+def fpca(data: Any, argvals: Any, n_comp: int = 3) -> FPCAResult:
+    """`eigencurve.fit` as a dict. `rotation` has a column for each component."""
+    curves = as_curves(data, argvals, "regression.fpca")
+    model = fit(curves, n_components=n_comp)
+    return FPCAResult(
+        scores=model.scores,
+        rotation=np.moveaxis(model.components, 0, -1),
+        singular_values=np.sqrt(model.eigenvalues) * np.sqrt(len(curves) - 1),
+        mean=model.mean,
+        centered=unmasked(curves.values) - model.mean,
+        weights=model.weights,
+    )
+
+
+def _fit_for(data: Any, argvals: Any, response: Any, count: int) -> Model:
+    """The response is checked first, so that a mistake in it does not wait for the fit."""
+    response_of(as_sample(data, argvals).roster, response)
+    return fit(data, argvals, count)
+
+
+def fregre_lm(
+    data: Any, response: Any, n_comp: int = 3, *, argvals: Any = None, covariates: Any = None
+) -> LinearFit:
+    """Regress a response on the first `n_comp` scores. "fit" predicts and gives intervals."""
+    model = _fit_for(data, argvals, response, check_count(n_comp, "n_comp"))
+    result = regress(model, response, covariates)
+    return LinearFit(
+        fitted_values=result.fitted_values,
+        residuals=result.residuals,
+        beta_t=result.beta,
+        r_squared=result.r_squared,
+        coefficients=result.coefficients,
+        intercept=float(result.coefficients[0]),
+        fit=result,
+    )
+
+
+def model_selection_ncomp(
+    data: Any,
+    response: Any,
+    max_comp: int = 10,
+    criterion: str = "gcv",
+    *,
+    argvals: Any = None,
+    covariates: Any = None,
+) -> ComponentChoice:
+    """Choose the number of components by "gcv", "aic", "bic" or leave-one-out "cv".
+
+    "criteria" lists (K, AIC, BIC, GCV) for each K; "fit" is the regression with the best K.
+    """
+    check_choice(criterion, "criterion", CRITERIA)
+    model = _fit_for(data, argvals, response, check_count(max_comp, "max_comp"))
+    path = Path(model, response, covariates)
+    criteria = path.criteria()
+    best = int(criteria[criterion].argmin()) + 1
+    aic, bic, gcv, cv = (criteria[name].tolist() for name in ("aic", "bic", "gcv", "cv"))
+    rows = list(zip(range(1, path.most + 1), aic, bic, gcv))
+    return ComponentChoice(best_ncomp=best, criteria=rows, cv=cv, fit=path.regression(best))

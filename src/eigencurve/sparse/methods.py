@@ -1,0 +1,70 @@
+"""The methods for visits. Their solvers load numba, so they are imported only when they run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Domain, SparseCurves
+from eigencurve.data.intake import Sample
+from eigencurve.model import Method, Model, Selection, assemble
+from eigencurve.model.assembly import NO_VARIATION
+
+
+@dataclass(frozen=True)
+class Likelihood(Method):
+    name = "likelihood"
+    title = "Sparse functional PCA (penalised likelihood)"
+    options = ("periodic", "quadrature", "weights")
+    nested = False
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"method": self.name}
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        from eigencurve.sparse.penalised import estimate_by_likelihood
+
+        visits = _checked(sample, domain, selection)
+        return assemble(self, estimate_by_likelihood(visits, domain, selection), visits)
+
+
+@dataclass(frozen=True)
+class Pace(Method):
+    """`bandwidth` is as `ec.fit` takes it; a fitted model has the two that were used."""
+
+    bandwidth: Any = None
+
+    name = "pace"
+    title = "Sparse functional PCA (PACE)"
+    options = ("bandwidth", "quadrature", "weights")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"method": self.name, "bandwidth": self.bandwidth}
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        from eigencurve.sparse.pace import estimate_by_pace
+
+        visits = _checked(sample, domain, selection)
+        estimate, bandwidths = estimate_by_pace(visits, domain, selection, self.bandwidth)
+        return assemble(Pace(bandwidths), estimate, visits)
+
+
+def _checked(sample: Sample, domain: Domain, selection: Selection) -> SparseCurves:
+    axis = domain.curve_axis("A fit to visits")
+    visits = sample if isinstance(sample, SparseCurves) else SparseCurves.from_curves(sample)
+    if not visits.steps.any():
+        raise ValueError(
+            "Every subject has one visit time, so nothing shows how values vary together; "
+            "some subjects need two or more."
+        )
+    if not np.ptp(visits.values):
+        raise ValueError(NO_VARIATION)
+    if selection.rule == "cv":
+        raise ValueError(
+            "n_components='cv' does not apply to visits, whose rank is chosen by the fit."
+        )
+    if axis.period is not None:
+        return visits.with_visits(axis.locate(visits.times), visits.values)
+    return visits
