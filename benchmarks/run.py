@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-SUITES = ("dense", "answers", "sparse", "elastic", "uncertainty", "large", "command", "growth")
+SUITES = (
+    "dense",
+    "answers",
+    "sparse",
+    "real",
+    "elastic",
+    "uncertainty",
+    "large",
+    "command",
+    "growth",
+)
 
 if __name__ == "__main__":
     for suite in sys.argv[1:] or SUITES:

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import eigencurve as ec
 
@@ -42,3 +44,24 @@ def test_derivatives_have_their_closed_form(order):
 def test_too_many_splines_are_refused():
     with pytest.raises(ValueError, match="more than the 90 points"):
         ec.basis.pspline_fit_gcv(NOISY, T, 91)
+
+
+@pytest.mark.parametrize("order", [0, 2])
+def test_a_curve_alone_is_smoothed_as_in_its_batch_given_the_penalty(order):
+    t = np.linspace(0, 1, 400)
+    values = ec.simulation.simulate(30, t, 25, seed=0, noise=0.05)
+    batch = ec.basis.smooth(values, t, derivative=order)
+    penalty = ec.basis.choose_penalty(values, t, derivative=order)
+    smoother = ec.CurveSmoother(t, order).fit(values)
+    assert smoother.penalty_ == penalty
+    for alone in (
+        ec.basis.smooth(values[3:4], t, derivative=order, penalty=penalty),
+        smoother.transform(values[3:4]),
+    ):
+        assert_allclose(alone, batch[3:4], atol=1e-9 * np.abs(batch).max())
+
+
+def test_the_smoother_is_a_step_in_a_pipeline():
+    wavelengths, spectra, meat = ec.datasets.load_tecator()
+    pipeline = make_pipeline(ec.CurveSmoother(wavelengths, 2), ec.FPCRegressor(grid=wavelengths))
+    assert cross_val_score(pipeline, spectra, meat["fat"], cv=3, error_score="raise").min() > 0.9

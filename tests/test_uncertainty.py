@@ -3,6 +3,7 @@ import pytest
 from methods import CASES, fitted
 from numpy.testing import assert_allclose
 from pinned import STORED
+from scipy.stats import chi2
 from suites.uncertainty import T, coverage, flag_rate, sample
 
 import eigencurve as ec
@@ -90,3 +91,9 @@ def test_other_data_with_the_same_scores_is_refused():
         ec.bootstrap(model, model.reconstruct(values))
     forwards, backwards = (ec.bootstrap(model, x).eigenvalues for x in (values, values[::-1]))
     assert_allclose(forwards, backwards)
+
+
+def test_a_refitted_models_interval_is_no_narrower_than_gaussian_theory():
+    model, data = fitted("horizontal")
+    _, lower, upper = ec.bootstrap(model, data, draws=20).eigenvalues
+    assert upper[0] / lower[0] > chi2.ppf(0.975, 39) / chi2.ppf(0.025, 39)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from judges import visits, warps
 from timing import duration, header, once, row
 
 import eigencurve as ec
@@ -50,6 +51,43 @@ def flag_rate(ratio, seeds):
     return np.mean(["Modes 1 and 2 are too close" in repr(model) for model in models])
 
 
+def refit_cases():
+    """For each method that is refitted: its true eigenvalues, and a seed's fit and data."""
+
+    def sparse(name):
+        def fitted(seed):
+            drawn = visits.draw(name, seed, 100)
+            data = ec.SparseCurves(drawn.ids, drawn.times, drawn.values)
+            return ec.fit(data, visits.GRID, 2), data
+
+        return visits.eigenpairs(visits.draw(name, 0).covariance)[0][:2], fitted
+
+    def elastic(kind):
+        def fitted(seed, count=40):
+            values, grid, _ = warps.simulate(count, 60, seed=seed)
+            return ec.fit_elastic(values, grid, 2, kind), values
+
+        return fitted(999, 4000)[0].eigenvalues, fitted
+
+    def smooth(seed):
+        values = sample(seed) + np.random.default_rng([1, seed]).normal(0, 0.5, (100, len(T)))
+        return ec.fit(values, T, 2, smooth=True), values
+
+    yield "smooth, 100 curves", EIGENVALUES[:2], smooth
+    for kind in ("joint", "vertical", "horizontal"):
+        yield f"{kind}, 40 curves", *elastic(kind)
+    for name in ("yao100", "fourier4", "nongauss"):
+        yield f"{name}, 100 subjects", *sparse(name)
+
+
+def refit_coverage(seeds=range(1000, 1080)):
+    header("refitted model", "first eigenvalue", "second")
+    for name, truth, fitted in refit_cases():
+        fits = [fit for fit in map(fitted, seeds) if fit[0].n_components == 2]
+        held = [inside(ec.bootstrap(*fit, draws=30).eigenvalues, truth) for fit in fits]
+        row(name, *(f"{share:.3f}" for share in np.mean(held, axis=0)))
+
+
 def speed():
     import fdars
     import xarray
@@ -87,4 +125,5 @@ def main():
     header("ratio of the true eigenvalues", "flagged as too close")
     for ratio in (1, 4):
         row(ratio, f"{flag_rate(ratio, range(1000)):.1%}")
+    refit_coverage()
     speed()

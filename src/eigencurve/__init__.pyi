@@ -13,6 +13,7 @@ from .data import Domain as Domain
 from .data import SparseCurves as SparseCurves
 from .diagnostics import outliers as outliers
 from .estimators import FPCA as FPCA
+from .estimators import CurveSmoother as CurveSmoother
 from .estimators import ElasticFPCA as ElasticFPCA
 from .estimators import FPCRegressor as FPCRegressor
 from .fitting import fit as fit

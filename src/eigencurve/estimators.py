@@ -4,21 +4,25 @@ import re
 import warnings
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
     RegressorMixin,
     TransformerMixin,
 )
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from eigencurve import basis
 from eigencurve.alignment import fit_elastic
 from eigencurve.data import Curves, SparseCurves
 from eigencurve.data.arrays import finite_vector, is_frame, is_stored
 from eigencurve.data.checks import check_choice, check_count, refuse_options
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import as_curves, as_sample, frame_sample, width_of
+from eigencurve.data.subjects import Subjects, unnamed_index
 from eigencurve.data.xarrays import is_xarray
 from eigencurve.dense.stream import Stream
 from eigencurve.fitting import fit
@@ -26,12 +30,27 @@ from eigencurve.model import Model, Selection
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import has_mask, unmasked
-from eigencurve.regression.linear import CRITERIA, most_components, regress, response_of
+from eigencurve.regression.linear import CRITERIA, most_components, regress
 
 
 def _with_gaps(values: Any) -> Any:
     """NaN in place of a mask, which scikit-learn's checks would drop."""
     return unmasked(values) if has_mask(values) else values
+
+
+def _aligned(subjects: Subjects, y: Any) -> Any:
+    """By id. But scikit-learn splits X and y by position, so where only one of them has ids, the
+    other is left with row numbers. Those have nothing in common with the ids, or a fixed offset."""
+    own, other = subjects.index, unnamed_index(y)
+    if hasattr(y, "iloc") and len(y) == subjects.count:
+        if own is not None and other is not None:
+            by_position = len(set(own - other)) == 1 and np.array_equal(own, subjects.ids)
+        else:
+            one_is_numbered = own is not None or other is not None
+            by_position = one_is_numbered and not subjects.share_among(y.index)
+        if by_position:
+            return y.to_numpy()
+    return subjects.align(y, "y")
 
 
 def _has_generated_names(frame: Any) -> bool:
@@ -49,8 +68,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if reset:
             for name in [name for name in vars(self) if name.endswith("_")]:
                 delattr(self, name)
-        elif not hasattr(self, "stream_"):
-            check_is_fitted(self, "model_")
+        else:
+            check_is_fitted(self)
         if isinstance(X, Curves | SparseCurves):
             return X
         if is_frame(X):
@@ -137,6 +156,7 @@ class FPCA(_Decomposition):
         weights: Any = None,
         bandwidth: Any = None,
         dim: str | None = None,
+        normalise: bool = False,
     ) -> None:
         self.n_components = n_components
         self.grid = grid
@@ -147,6 +167,7 @@ class FPCA(_Decomposition):
         self.weights = weights
         self.bandwidth = bandwidth
         self.dim = dim
+        self.normalise = normalise
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
@@ -159,7 +180,11 @@ class FPCA(_Decomposition):
         selection = Selection.of(self.n_components)
         chosen = {"method": self.method not in ("auto", "dense"), "bandwidth": self.bandwidth}
         refuse_options(
-            "to a stream", smooth=self.smooth, **chosen, **{"'cv'": selection.rule == "cv"}
+            "to a stream",
+            smooth=self.smooth,
+            normalise=self.normalise,
+            **chosen,
+            **{"'cv'": selection.rule == "cv"},
         )
         stream = getattr(self, "stream_", None)
         if stream is None and hasattr(self, "model_"):
@@ -217,6 +242,60 @@ class ElasticFPCA(_Decomposition):
         return tags
 
 
+class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
+    """Smoothed curves, or a `derivative` of them, on their grid. See `eigencurve.basis.smooth`.
+
+    `fit` chooses `penalty_`, so that each new curve is treated as the training curves were.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.CurveSmoother(age, derivative=1).fit(heights).transform(heights[:1]).shape
+    (1, 31)
+    """
+
+    def __init__(
+        self,
+        grid: Any = None,
+        derivative: int = 0,
+        *,
+        penalty: float | None = None,
+        periodic: bool | float = False,
+    ) -> None:
+        self.grid = grid
+        self.derivative = derivative
+        self.penalty = penalty
+        self.periodic = periodic
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        curves = as_curves(self._checked(X, reset=True), self.grid, "Smoothing")
+        self.domain_ = curves.domain(self.periodic)
+        self.n_features_in_ = self.domain_.size
+        self.penalty_ = self.penalty
+        if self.penalty is None:
+            self.penalty_ = basis.choose_penalty(self._values(curves), **self._options())
+        return self
+
+    def transform(self, X: Any) -> Array:
+        values = self._values(self._checked(X, reset=False))
+        return basis.smooth(values, penalty=self.penalty_, **self._options())
+
+    def _values(self, data: Any) -> Array:
+        return as_curves(conform(data, self.domain_), None, "Smoothing").complete_values(
+            "Smoothing"
+        )
+
+    def _options(self) -> dict[str, Any]:
+        axis = self.domain_.curve_axis("Smoothing")
+        return {"grid": axis, "derivative": self.derivative, "periodic": axis.period or False}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = False
+        return tags
+
+
 class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """Regression of a number on curves or visits, through their leading scores.
 
@@ -245,7 +324,7 @@ class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         data = self._checked(X, reset=True, least=2)
         if y is None:
             raise ValueError("FPCRegressor requires y to be passed, but the target y is None.")
-        y = as_sample(data, self.grid).roster.align(y, "The response")
+        y = _aligned(as_sample(data, self.grid).roster, y)
         response = finite_vector(column_or_1d(_with_gaps(y), warn=True), "The response")
         check_choice(self.criterion, "criterion", CRITERIA)
         choose, most = self.n_components is None, check_count(self.max_components, "max_components")
@@ -264,9 +343,9 @@ class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         """The R² of the predictions."""
         data = self._checked(X, reset=False)
         sample = self.model_.conform(data)
-        weights = sample.roster.align(sample_weight, "sample_weight")
+        weights = _aligned(sample.roster, sample_weight)
         predicted = self.regression_.predict(sample, covariates)
-        return float(r2_score(response_of(sample.roster, y), predicted, sample_weight=weights))
+        return float(r2_score(_aligned(sample.roster, y), predicted, sample_weight=weights))
 
     def predict_interval(
         self, X: Any, covariates: Any = None, level: float = 0.95, kind: str = "prediction"

@@ -70,3 +70,17 @@ def test_gaps_and_non_convergence_are_named():
     values[2, 5] = np.nan
     with pytest.raises(ValueError, match="row 2 has NaN"):
         ec.align(values, t)
+
+
+@pytest.mark.parametrize("design", [{}, {"noise": 0.03}, {"shape": "waves"}, {"uneven": True}])
+def test_a_distance_is_zero_to_itself_and_symmetric(design):
+    values, t, _ = judge.simulate(6, 60, **design)
+    for first, second in zip(values, values[::-1]):
+        same = ec.alignment.align_pair(first, first, t)
+        assert same[2:] == (0, 0)
+        assert_allclose(same.warp, t, atol=1e-12)
+        there, back = (
+            ec.alignment.align_pair(first, second, t),
+            ec.alignment.align_pair(second, first, t),
+        )
+        assert_allclose(there[2:], back[2:], rtol=1e-9)

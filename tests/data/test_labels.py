@@ -7,6 +7,7 @@ import dask.array
 import netCDF4
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.impute import SimpleImputer
@@ -237,3 +238,42 @@ def test_results_come_back_as_frames():
     assert list(model.to_pandas(HOURS.set_axis(NAMES)[5:7]).scores.index) == ["s5", "s6"]
     paths = model.trajectories(HOURS.set_axis(NAMES))
     assert paths.to_pandas().loc[("s1", 4.0), "upper"] == paths.upper[1, 3]
+
+
+def test_a_sorted_part_of_the_curves_own_frame_is_matched():
+    model = ec.fit(HOURS, n_components=3)
+    expected = ec.regress(model, SIGNAL).coefficients
+    assert_allclose(ec.regress(model, pd.Series(SIGNAL).sort_values()).coefficients, expected)
+
+
+@pytest.mark.parametrize(("ids", "name"), [(NAMES, "plot"), (NUMBERS, "ID"), (NUMBERS, "patient")])
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, dict])
+def test_a_column_of_ids_matches_a_table_and_is_no_covariate(ids, name, kind):
+    def table(**columns):
+        return kind({key: values[SHUFFLE] for key, values in {name: ids, **columns}.items()})
+
+    fit = ec.regress(model_with(ids), table(y=RESPONSE), table(dose=DOSE))
+    assert_allclose(fit.coefficients, ec.regress(model_with(None), RESPONSE, DOSE).coefficients)
+    assert_array_equal(ec.Curves(VALUES, T, ids)[table(keep=DOSE > 0)].ids, ids[DOSE > 0])
+
+
+PAIRS = pd.MultiIndex.from_arrays([NAMES, ["a", "b"] * 15], names=["id", "arm"])
+
+
+@pytest.mark.parametrize(
+    ("own", "other"), [(NAMES, None), (NUMBERS, None), (None, NAMES), (PAIRS, PAIRS)]
+)
+def test_cross_validation_needs_ids_on_neither_side(own, other):
+    frame, response = pd.DataFrame(VALUES, own, HOURS.columns), pd.Series(SIGNAL, other)
+    assert cross_val_score(ec.FPCRegressor(3), frame, response, error_score="raise").min() > 0.98
+
+
+def test_numbered_columns_and_labelled_scores_can_be_reordered():
+    frame = pd.DataFrame(VALUES)
+    estimator = ec.FPCA(3, T).fit(frame)
+    assert_allclose(estimator.transform(frame.iloc[:, ::-1]), estimator.model_.scores)
+    named = frame.add_prefix("x")
+    model = ec.pca(named, 3)
+    assert_allclose(model.transform(named.iloc[:, ::-1]), model.scores)
+    for scores in (model.to_pandas().scores.iloc[:, ::-1], model.to_xarray()["scores"].T):
+        assert_allclose(model.inverse_transform(scores), model.reconstruct(VALUES))

@@ -82,3 +82,9 @@ def test_a_short_last_axis_holds_channels(smooth):
     assert "3 channels" in repr(model)
     assert_allclose(ec.fit(values[..., [1, 0, 2]], None, 2, smooth).eigenvalues, model.eigenvalues)
     assert_allclose(model.weights.sum(axis=0), 1)
+
+
+def test_a_region_across_the_seam_keeps_its_areas():
+    region = FIELD.assign_coords(lon=np.linspace(140, 220, 17))
+    split = region.assign_coords(lon=(region.lon + 180) % 360 - 180).sortby("lon")
+    assert_allclose(ec.fit(split).eigenvalues, ec.fit(region).eigenvalues)

@@ -7,7 +7,7 @@ from methods import CASES
 from numpy.testing import assert_allclose
 
 import eigencurve as ec
-from eigencurve.dense import completion
+from eigencurve.dense import factors
 from eigencurve.io.records import Record
 from eigencurve.model import Selection
 from eigencurve.sparse import newton
@@ -26,7 +26,9 @@ def test_a_new_method_gets_every_use(growth, tmp_path):
 
     bands = ec.bootstrap(model, curves, draws=50)
     expected = ec.bootstrap(oracle, np.log(heights), draws=50)
-    assert_allclose(bands.eigenvalues, expected.eigenvalues, rtol=1e-3)
+    assert_allclose(
+        bands.resamples.figures.eigenvalues, expected.resamples.figures.eigenvalues, rtol=1e-3
+    )
 
     ec.save(model, tmp_path / "model.npz")
     loaded = ec.load(tmp_path / "model.npz")
@@ -58,7 +60,7 @@ def test_a_forgotten_record_or_field_fails_loudly(growth, tmp_path):
     ],
 )
 def test_a_fit_that_does_not_converge_says_so(monkeypatch, name, fit):
-    monkeypatch.setattr(completion, "_MAX_STEPS", 1)
+    monkeypatch.setattr(factors, "_MAX_STEPS", 1)
     monkeypatch.setattr(newton, "_MAX_STEPS", 1)
     with pytest.warns(RuntimeWarning, match="did not converge"):
         model = fit(CASES[name].data)

@@ -6,7 +6,8 @@ from judges import visits as judge
 from numpy.testing import assert_allclose
 
 import eigencurve as ec
-from eigencurve.sparse.likelihood import POINTS, Design, Likelihood, Parameters
+from eigencurve.sparse.clock import POINTS
+from eigencurve.sparse.likelihood import Design, Likelihood, Parameters
 
 
 def visits_of(sample):
@@ -87,3 +88,17 @@ def test_simultaneous_bands_hold_whole_curves():
     found = ec.fit(visits_of(sample), judge.GRID).trajectories(visits_of(sample), simultaneous=True)
     inside = (found.lower <= sample.curves) & (sample.curves <= found.upper)
     assert 0.92 < inside.all(axis=1).mean() < 0.99
+
+
+@pytest.mark.parametrize("name", ["matern", "brownian"])
+def test_simultaneous_bands_hold_rough_curves(name):
+    held = []
+    for seed in range(200, 210):
+        sample = judge.draw(name, seed)
+        found = ec.fit(visits_of(sample), judge.GRID).trajectories(
+            visits_of(sample)[:40], simultaneous=True
+        )
+        held.append(
+            ((found.lower <= sample.curves[:40]) & (sample.curves[:40] <= found.upper)).all(axis=1)
+        )
+    assert np.mean(held) > 0.9

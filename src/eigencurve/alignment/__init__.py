@@ -1,8 +1,9 @@
 """Elastic analysis: curves split into their shape (amplitude) and their timing (phase)."""
 
-from eigencurve.alignment.align import Alignment, PairAlignment, align, align_pair
+from eigencurve.alignment.align import Alignment, align
 from eigencurve.alignment.dicts import horiz_fpca, joint_fpca, vert_fpca
 from eigencurve.alignment.fpca import fit_elastic
+from eigencurve.alignment.pair import PairAlignment, align_pair
 
 __all__ = [
     "Alignment",

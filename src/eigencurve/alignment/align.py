@@ -1,13 +1,13 @@
 """Alignment of a sample to its Karcher mean, or of one curve to another."""
 
 import warnings
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.registration import Registered, Registration, karcher
-from eigencurve.alignment.warps import integrate, shooting_vectors, srvf, unwarp
+from eigencurve.alignment.registration import Registered, karcher
+from eigencurve.alignment.warps import integrate, srvf, unwarp
 from eigencurve.data import Axis, Curves, Domain
 from eigencurve.data.checks import check_count, check_nonnegative
 from eigencurve.data.intake import as_curves, two_or_more
@@ -139,31 +139,4 @@ def align(
         converged,
         iterations,
         state.shrink is not None,
-    )
-
-
-class PairAlignment(NamedTuple):
-    """`amplitude_distance` is between square-root slopes; `phase_distance` is in radians."""
-
-    warp: Array
-    aligned: Array
-    amplitude_distance: float
-    phase_distance: float
-
-
-def align_pair(
-    template: Any, curve: Any, grid: Any = None, *, penalty: float = 0.0, smooth: bool = True
-) -> PairAlignment:
-    """Warp `curve` to match `template`, and measure how far apart they are in shape and timing."""
-    pair = Curves([template, curve], grid, ["template", "curve"])
-    values, axis = ordered_values(pair, pair.domain()), pair.axes[0]
-    knots = knots_of(axis)
-    state = Registration.suited_to(values, knots, check_nonnegative(penalty, "penalty"), smooth)
-    target = srvf(state.smoothed(values[:1]))[0]
-    warp = replace(state, template=target / np.sqrt(state.unit)).warps(values[1:])
-    return PairAlignment(
-        in_grid_units(warp[0], axis),
-        in_grid_order(resample(values[1:], knots, warp)[0], axis),
-        float(np.linalg.norm(srvf(state.composed(values[1:], warp)) - target)),
-        float(np.sqrt(np.square(shooting_vectors(warp[0], knots)) @ np.diff(knots))),
     )

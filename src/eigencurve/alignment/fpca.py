@@ -50,7 +50,8 @@ class Elastic(Method):
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         curves, axis = as_curves(sample, None, PURPOSE), domain.curve_axis(PURPOSE)
-        values = ordered_values(curves, domain)
+        axis = replace(axis, holes=())  # a warp runs across them
+        values, domain = ordered_values(curves, domain), replace(domain, axes=(axis,))
         found = register(values, axis, self.penalty, self.smooth, self.max_iter, self.tol)
         state, warps = found.registration, found.warps
         aligned = state.composed(values, warps)

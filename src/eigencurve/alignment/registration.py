@@ -132,7 +132,7 @@ class Registration:
         """The smoothed curves at the points of their warps."""
         from eigencurve.alignment.kernels import compose
 
-        aligned, unit = np.empty(values.shape), self.unit if self.unit < np.inf else 0
+        aligned, unit = np.empty(warps.shape), self.unit if self.unit < np.inf else 0
         for rows in self._blocks(len(values)):
             smoothed = self.smoothed(values[rows])
             aligned[rows] = smoothed[:, :1] + unit * compose(self.tables(smoothed), warps[rows])

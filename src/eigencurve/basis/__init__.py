@@ -1,5 +1,5 @@
 """Penalised smoothing of single curves, and their derivatives."""
 
-from eigencurve.basis.curves import PSplineFit, derivative, pspline_fit_gcv, smooth
+from eigencurve.basis.curves import PSplineFit, choose_penalty, derivative, pspline_fit_gcv, smooth
 
-__all__ = ["PSplineFit", "derivative", "pspline_fit_gcv", "smooth"]
+__all__ = ["PSplineFit", "choose_penalty", "derivative", "pspline_fit_gcv", "smooth"]

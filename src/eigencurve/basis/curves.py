@@ -16,6 +16,8 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 
 Rule: TypeAlias = Callable[[Array, Array, float, int], float]
+#: These many curves show how fine the splines must be.
+_EXAMPLES = 200
 
 
 class PSplineFit(TypedDict):
@@ -42,10 +44,14 @@ def shrinkage(
     """The curves' coordinates, and the share of each that smoothing keeps."""
     coordinates = centred @ smoother.directions
     if callable(penalty):
-        power = np.einsum("ij,ij->j", coordinates, coordinates)
-        outside = float(np.vdot(centred, centred) - power.sum())
-        penalty = penalty(smoother.roughness, power, outside, centred.shape[1])
+        penalty = _by_rule(centred, coordinates, smoother, penalty)
     return coordinates, 1 / (1 + penalty * smoother.roughness)
+
+
+def _by_rule(centred: Array, coordinates: Array, smoother: Smoother, rule: Rule) -> float:
+    power = np.einsum("ij,ij->j", coordinates, coordinates)
+    outside = float(np.vdot(centred, centred) - power.sum())
+    return rule(smoother.roughness, power, outside, centred.shape[1])
 
 
 def shrink_curves(values: Array, smoother: Smoother, penalty: float | Rule) -> Smoothed:
@@ -104,6 +110,26 @@ def pspline_fit_gcv(
     )
 
 
+def choose_penalty(
+    data: Any, grid: Any = None, *, derivative: int = 0, periodic: bool | float = False
+) -> float:
+    """The penalty that `smooth` and `derivative` choose for these curves, by restricted likelihood.
+
+    Pass it as `penalty` to smooth other curves, or one by itself, in exactly the same way.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> penalty = ec.basis.choose_penalty(heights, age, derivative=1)
+    >>> alone = ec.basis.derivative(heights[0], age, penalty=penalty)
+    >>> np.allclose(alone, ec.basis.derivative(heights, age)[0])
+    True
+    """
+    values, axis = _intake([data] if _is_one_curve(data) else data, grid, periodic)
+    return _likeliest_penalty(values, axis, _penalised_order(derivative))[0]
+
+
 def smooth(
     data: Any,
     grid: Any = None,
@@ -115,29 +141,41 @@ def smooth(
 ) -> Array:
     """Smoothed curves, or a derivative of them, on their grid or `at` other times.
 
-    The splines and the penalty are chosen from the data unless `penalty` is given. It multiplies
-    the integrated squared derivative of order `derivative` + 2, with time scaled to [0, 1].
+    `penalty` multiplies the integrated squared derivative of order `derivative` + 2, with time
+    scaled to [0, 1]. By default `choose_penalty` finds one for all the curves together. With a
+    given penalty, a curve's result does not depend on the others.
     """
-    if not isinstance(data, Curves | SparseCurves) and np.ndim(data) == 1:
-        return smooth(
-            [data], grid, derivative=derivative, at=at, penalty=penalty, periodic=periodic
-        )[0]
-    values, axis = _intake(data, grid, periodic)
-    order = check_count(derivative, "derivative", 0)
-    if order > 3:
-        refuse_options("past the third", derivative=derivative)
-    if penalty is not None:
-        check_nonnegative(penalty, "penalty")
+    one_curve = _is_one_curve(data)
+    values, axis = _intake([data] if one_curve else data, grid, periodic)
+    order, tried = _penalised_order(derivative), None
+    if penalty is None:
+        penalty, tried = _likeliest_penalty(values, axis, order)
     with blas_threads(1):
-        smoother = Smoother.suited(axis, [values[:: -(-len(values) // 200)]], order + 2)
-    level, coordinates, _ = shrink_curves(
-        values, smoother, likelihood_penalty if penalty is None else penalty
-    )
+        smoother = Smoother.for_penalty(axis, check_nonnegative(penalty, "penalty"), order, tried)
+    level, coordinates, _ = shrink_curves(values, smoother, penalty)
     positions, length = positions_on(axis, None if at is None else as_times(at, "at")[0])
-    functions = smoother.basis.evaluate(positions, order) @ smoother.to_coefficients
-    return coordinates @ (functions.T / length**order) + (0 if order else level)
+    functions = smoother.basis.evaluate(positions, derivative) @ smoother.to_coefficients
+    smoothed = coordinates @ (functions.T / length**derivative) + (0 if derivative else level)
+    return smoothed[0] if one_curve else smoothed
 
 
 def derivative(data: Any, grid: Any = None, order: int = 1, **options: Any) -> Array:
     """The derivative of each smoothed curve: `derivative(heights, age)` is growth velocity."""
     return smooth(data, grid, derivative=check_count(order, "order"), **options)
+
+
+def _is_one_curve(data: Any) -> bool:
+    return not isinstance(data, Curves | SparseCurves) and np.ndim(data) == 1
+
+
+def _penalised_order(derivative: int) -> int:
+    if check_count(derivative, "derivative", 0) > 3:
+        refuse_options("past the third", derivative=derivative)
+    return derivative + 2
+
+
+def _likeliest_penalty(values: Array, axis: Axis, order: int) -> tuple[float, Smoother]:
+    with blas_threads(1):
+        smoother = Smoother.suited(axis, [values[:: math.ceil(len(values) / _EXAMPLES)]], order)
+    centred = values - values[:, :1]
+    return _by_rule(centred, centred @ smoother.directions, smoother, likelihood_penalty), smoother

@@ -11,6 +11,8 @@ from eigencurve.data import Axis
 from eigencurve.numerics import Array
 
 MAX_SIZE = 1024
+#: A coordinate that is divided by this is as good as gone.
+_SHRUNK_AWAY = 20
 
 
 def positions_on(axis: Axis, times: Array | None = None) -> tuple[Array, float]:
@@ -50,14 +52,40 @@ class Smoother:
     @classmethod
     def suited(cls, axis: Axis, groups: list[Array], order: int = 2, start: int = 64) -> Self:
         """Splines fine enough that the roughest directions of each group hold only noise."""
+        return cls._refined(axis, order, start, lambda each: all(map(each.resolves, groups)))
+
+    @classmethod
+    def for_penalty(cls, axis: Axis, penalty: float, order: int, at_hand: Self | None) -> Self:
+        """Splines fine enough that the penalty, and not their number, does the smoothing.
+
+        A smoother `at_hand` for the same axis and order is not made again.
+        """
+
+        def is_enough(smoother: Self) -> bool:
+            return bool(penalty * np.quantile(smoother.roughness, 0.75) > _SHRUNK_AWAY)
+
+        return cls._refined(axis, order, 64, is_enough, at_hand)
+
+    @classmethod
+    def _refined(
+        cls,
+        axis: Axis,
+        order: int,
+        size: int,
+        is_enough: Callable[[Self], bool],
+        at_hand: Self | None = None,
+    ) -> Self:
         positions, points = positions_on(axis)[0], len(axis)
         if points < 2 * order + 2:
             raise ValueError(f"Smoothing needs at least {2 * order + 2} points, not {points}.")
-        size = start
         while True:
             size = points if size > 0.7 * points else size
-            smoother = cls.of(splines(positions, size, order, axis.period is not None), positions)
-            if size >= min(points, MAX_SIZE) or all(map(smoother.resolves, groups)):
+            if at_hand is not None and len(at_hand.to_coefficients) == size:
+                smoother = at_hand
+            else:
+                basis = splines(positions, size, order, axis.period is not None)
+                smoother = cls.of(basis, positions)
+            if size >= min(points, MAX_SIZE) or is_enough(smoother):
                 return smoother
             size *= 2
 

@@ -17,6 +17,7 @@ from eigencurve.numerics import Array, quadrature
 #: Dates count days from 1970, durations count days, and clock times count hours.
 Unit: TypeAlias = Literal["number", "date", "clock"]
 Sphere: TypeAlias = Literal["latitude", "longitude"]
+Holes: TypeAlias = tuple[tuple[float, float], ...]
 
 #: Without a grid, a last axis holds channels if it is as short as a sensor's or a colour's; or as
 #: short as the leads of an ECG, beside an axis that is many times longer.
@@ -70,15 +71,21 @@ def past_midnight(hours: Array) -> Array:
 
 
 @lru_cache(maxsize=4)
-def _weights(grid: bytes, period: float | None, rule: str) -> Array:
+def _quadrature(grid: bytes, period: float | None, rule: str) -> tuple[Array, Holes]:
     """Kept for the last few grids: in a loop of small fits they would take a sixth of the time."""
     points = np.frombuffer(grid)
     order, weights = points.argsort(), np.empty(len(points))
-    if period is None and rule == "auto":
-        weights[order] = quadrature.simpson(points[order])
-    else:
-        weights[order] = quadrature.trapezoid(points[order], period)
-    return weights
+    ordered = points[order]
+    if period is None:
+        within = quadrature.simpson if rule == "auto" else quadrature.trapezoid
+        weights[order] = quadrature.in_pieces(ordered, within)
+        starts = quadrature.holes(ordered)
+    else:  # the middle one of three cycles has both its neighbours
+        size, ordered = len(points), np.r_[ordered - period, ordered, ordered + period]
+        weights[order] = quadrature.in_pieces(ordered, quadrature.trapezoid)[size : 2 * size]
+        starts = quadrature.holes(ordered)
+        starts = starts[(starts >= size) & (starts < 2 * size)]
+    return weights, tuple(zip(ordered[starts].tolist(), ordered[starts + 1].tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +99,8 @@ class Axis:
     names: tuple[str, ...] | None = None
     #: Set if the points are degrees on a sphere, whose cells are weighted by their area.
     sphere: Sphere | None = None
+    #: Stretches without data that lie outside the domain, such as a band cut out of spectra.
+    holes: Holes = ()
 
     @classmethod
     def of(cls, grid: Any, label: str | None = None) -> "Axis":
@@ -170,7 +179,24 @@ class Axis:
             areas = np.empty(len(self))
             areas[self.order] = quadrature.degrees(np.sort(self.points), self.sphere == "latitude")
             return areas
-        return _weights(self.points.astype(float).tobytes(), self.period, rule).copy()
+        return _quadrature(self.points.astype(float).tobytes(), self.period, rule)[0].copy()
+
+    def with_holes(self, rule: str = "auto") -> Self:
+        """Knowing the holes that its quadrature leaves out."""
+        if self.names or self.sphere or len(self) < 2:
+            return self
+        holes = _quadrature(self.points.astype(float).tobytes(), self.period, rule)[1]
+        return self if holes == self.holes else replace(self, holes=holes)
+
+    def breaks(self, ascending: Array) -> Array:
+        """The positions, among ascending times, before which a hole breaks a line."""
+        return np.searchsorted(ascending, [start for start, _ in self.holes], "right")
+
+    def in_holes(self, times: Array) -> Array:
+        inside = np.zeros(len(times), bool)
+        for start, stop in self.holes:
+            inside |= (start < times) & (times < stop)
+        return inside
 
     def locate(self, times: Array) -> Array:
         """Times as positions on this axis: wrapped if it is periodic, refused if outside it."""

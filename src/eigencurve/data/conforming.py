@@ -34,9 +34,15 @@ def conform(
         return _conform_variables(data, domain)
     sample = _as_sample_like(data, domain, reading)
     _check_roles(sample, reading)
+    if reading.get("normalise") and not sample.reading.get("normalise"):
+        sample = normalised(sample)
     if isinstance(sample, Curves):
         if (moved := _on_grid(sample, domain)) is not None:
             return moved
+        # A grid replaced the training table's own, whose names the model's file does not hold.
+        replaced = "grid" in reading and not domain.headers and "grid" not in sample.reading
+        if replaced and sample.reading and sample.values.shape[1:] == domain.shape:
+            return sample
         if not (any_grid and sample.has_grid and not sample.variables):
             raise _other_grid(sample, domain)
         sample = SparseCurves.from_curves(sample)
@@ -44,6 +50,12 @@ def conform(
     _check_unit(sample.axis(sample.times), axis)
     axis = axis if span is None or axis.period else replace(axis, points=span)
     return sample.with_visits(axis.locate(sample.times), sample.values)
+
+
+def normalised(sample: Sample) -> SparseCurves:
+    """Each curve's own span as 0 to 1. Curves then differ in their times, so they are visits."""
+    visits = sample if isinstance(sample, SparseCurves) else SparseCurves.from_curves(sample)
+    return visits.normalised()
 
 
 def _conform_variables(data: Mapping[str, Any], domain: Domain) -> Curves:
@@ -66,8 +78,9 @@ def _as_sample_like(data: Any, domain: Domain, reading: Mapping[str, Any]) -> Sa
     if hasattr(data, "iloc") and data.ndim == 1:
         data = data.to_numpy() if labels.counts_rows(data.index) else data.to_frame().T
     if (names := domain.variables) and (is_frame(data) or isinstance(data, Mapping)):
-        unnamed = names == tuple(f"x{at}" for at in range(len(names)))
-        table = as_variables(data, None if unnamed else names)
+        made_up = names == tuple(f"x{at}" for at in range(len(names)))
+        has_them = set(names) <= set(map(str, getattr(data, "columns", data)))
+        table = as_variables(data, names if has_them or not made_up else None)
         return Curves(table.values).labelled_as(table)
     if is_frame(data):
         known = domain.headers and set(labels.headers_of(data) or ()) == set(domain.headers)
@@ -129,6 +142,8 @@ def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
 def _by_header(curves: Curves, domain: Domain) -> list[Array] | None:
     """The place of each column on the model's grid, if the training table had those names."""
     own, fitted = curves.headers, domain.headers
+    if own and not fitted and not curves.has_grid:  # pandas only numbered the training columns
+        fitted = tuple(map(str, range(domain.shape[0])))
     grid_was_given = curves.has_grid and (not curves.reading or "grid" in curves.reading)
     if not (own and fitted) or grid_was_given or not set(own) <= set(fitted):
         return None

@@ -14,7 +14,7 @@ from eigencurve.data.axis import Axis, as_axes, default_axes
 from eigencurve.data.checks import refuse_options
 from eigencurve.data.domain import Domain
 from eigencurve.data.sample import BaseSample
-from eigencurve.data.subjects import Subjects, name_of
+from eigencurve.data.subjects import Subjects, name_of, unnamed_index
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums, unmasked
 
@@ -63,6 +63,8 @@ class Curves(BaseSample):
                 ids = labels.ids_of(values) if ids is None else ids
             self._hold(values, grid)
             self.roster = Subjects.of(self.values.shape[0], ids)
+            if is_frame(values):
+                self.roster = replace(self.roster, index=unnamed_index(values))
         self.meta = meta
 
     def _unpack(self, array: Any, grid: Any, ids: Any, dim: str | None) -> None:

@@ -58,6 +58,7 @@ class Domain:
         if not (by_area and weights is None and quadrature == "auto"):
             axes = tuple(replace(axis, sphere=None) if axis.sphere else axis for axis in axes)
         if weights is None:
+            axes = tuple(axis.with_holes(quadrature) for axis in axes)
             cells = reduce(np.multiply.outer, [axis.weights(quadrature) for axis in axes])
         else:
             cells = _given_weights(weights, axes, headers)
@@ -101,6 +102,12 @@ class Domain:
                 lines.append(
                     f"Cells are weighted by their area, since {axis.label!r} is a latitude."
                 )
+            if axis.holes:
+                spans = [" to ".join(axis.show(np.array(hole), 6)) for hole in axis.holes]
+                lines.append(
+                    f"With no data there, {axis.label!r} from {labels.listed(spans, str)} lies "
+                    "outside the domain, and has no weight."
+                )
             if axis.names and len(self.axes) > 1:
                 lines.append(
                     f"The axis {axis.label!r} holds {len(axis)} channels, which are summed, not "
@@ -136,6 +143,15 @@ class Domain:
     def masked(self, keep: Array) -> Self:
         cells = np.flatnonzero(keep) if self.cells is None else self.cells[keep]
         return replace(self, weights=self.weights[keep], cells=cells)
+
+    def without(self, holed: tuple[Axis, ...]) -> Self:
+        """Without the cells that lie in the holes of these axes."""
+        if not any(axis.holes for axis in holed):
+            return self
+        outside = [~other.in_holes(own.points) for own, other in zip(self.axes, holed)]
+        axes = tuple(replace(own, holes=other.holes) for own, other in zip(self.axes, holed))
+        keep, domain = reduce(np.logical_and.outer, outside).ravel(), replace(self, axes=axes)
+        return domain if keep.all() else domain.masked(keep)
 
     def compact(self) -> Self:
         """A curve's domain without its masked points."""
@@ -174,11 +190,12 @@ class Domain:
         own = self.compact()
         for rule in ("auto", "trapezoid"):
             if np.allclose(own.weights, Domain.of(own.axes, quadrature=rule).weights, atol=0):
-                return Domain.of(moved, self.value_label, rule)
+                return Domain.of(moved, self.value_label, rule).without(self.axes)
         # Given weights carry over as a density.
         density = np.log(own.weights / Domain.of(own.axes, quadrature="trapezoid").weights)
         plain = Domain.of(moved, self.value_label, "trapezoid")
-        return replace(plain, weights=plain.weights * np.exp(self.interpolate(density, moved)))
+        weights = plain.weights * np.exp(self.interpolate(density, moved))
+        return replace(plain, weights=weights).without(self.axes)
 
     def interpolate(self, flat: Array, axes: tuple[Axis, ...]) -> Array:
         """Functions on this grid, at the points of other axes."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -52,9 +52,9 @@ def _plain(label: str) -> str:
     return label
 
 
-def listed(labels: Iterable[str]) -> str:
+def listed(labels: Iterable[str], show: Callable[[str], str] = repr) -> str:
     distinct = list(dict.fromkeys(labels))
-    shown = ", ".join(map(repr, distinct[:_NAMED_IN_A_MESSAGE]))
+    shown = ", ".join(map(show, distinct[:_NAMED_IN_A_MESSAGE]))
     more = len(distinct) - _NAMED_IN_A_MESSAGE
     return f"{shown} and {more:,} more" if more > 0 else shown
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from eigencurve.data.arrays import is_frame
 from eigencurve.data.subjects import Subjects
 from eigencurve.numerics import Array
 
@@ -53,7 +54,9 @@ class BaseSample(ABC):
 
     def __getitem__(self, key: Any) -> Self:
         """The subjects that positions, a slice, a mask or text ids pick."""
-        if not isinstance(key, tuple | slice):
+        if isinstance(key, Mapping) or is_frame(key):
+            key = np.asarray(self.roster.column_of(key, "The mask"))
+        elif not isinstance(key, tuple | slice):
             picks = np.atleast_1d(key)
             if picks.size and isinstance(picks.flat[0], str):
                 return self.take(self.roster.rows_named(picks))

@@ -121,7 +121,7 @@ class SparseCurves(BaseSample):
     def with_visits(self, times: Array, values: Array) -> Self:
         """The same subjects, with each visit moved or changed."""
         changed = copy.copy(self)
-        if times is not self.times and (np.diff(times) * np.diff(self.times) < 0).any():
+        if times is not self.times and (np.diff(times)[np.diff(self.subjects) == 0] < 0).any():
             order = np.lexsort((times, self.subjects))
             times, values = times[order], values[order]
         changed.times, changed.values = times, values
@@ -133,6 +133,28 @@ class SparseCurves(BaseSample):
         visits = np.arange(counts.sum()) + (self.starts[rows] - taken.starts[:-1]).repeat(counts)
         taken.times, taken.values = self.times[visits], self.values[visits]
         return taken
+
+    def normalised(self) -> Self:
+        """Each subject's own span, from its first visit to its last, as the times 0 to 1."""
+        first, last = self.times[self.starts[:-1]], self.times[self.starts[1:] - 1]
+        if (first == last).any():
+            name = self.ids[np.argmax(first == last)]
+            raise ValueError(f"Subject {name} has one time, so no length to normalise; remove it.")
+        shares = (self.times - first.repeat(self.counts)) / (last - first).repeat(self.counts)
+        changed = self.with_visits(shares, self.values)
+        changed._axis = Axis(shares[:0], "share of own length")
+        changed.reading = {**self.reading, "normalise": True}
+        return changed
+
+    def only(self, keep: Array) -> Self:
+        """Some of the visits. Subjects that are left with none are dropped."""
+        if keep.all():
+            return self
+        counts, kept = np.add.reduceat(keep.astype(np.intp), self.starts[:-1]), copy.copy(self)
+        kept.roster = self.roster.take(np.flatnonzero(counts))
+        kept.starts = np.r_[0, counts[counts > 0].cumsum()]
+        kept.times, kept.values = self.times[keep], self.values[keep]
+        return kept
 
     def batches(self, visits: int) -> Iterator[Self]:
         """Runs of whole subjects, with about this many visits each."""

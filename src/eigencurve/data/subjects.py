@@ -1,5 +1,6 @@
 """Whose curves a sample holds. This is the one place where a labelled table meets them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,6 +10,10 @@ import numpy as np
 from eigencurve.data import labels
 from eigencurve.data.arrays import as_column, is_frame, named_columns
 from eigencurve.numerics import Array
+
+_ID_NAME = re.compile(
+    r"(.*[_ .])?id|u?subjid|pid|seqn|(subject|patient|participant|sample|child)(id)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,17 +83,35 @@ class Subjects:
     def align(self, table: Any, what: str) -> Any:
         """A table's rows in the order of the curves; `what` names it in errors.
 
-        Labelled input (pandas, xarray, a mapping from ids to values, or a frame with a column of
+        Labelled input (pandas, xarray, a mapping from ids to values, or a table with a column of
         the ids) is matched by id. It may have further rows, but must have every id. Other input
-        is taken by position, and so is everything if the curves have no ids of their own.
+        is taken by position.
         """
-        if self.names is not None and (own := self._labels_of(table)) is not None:
-            return _rows_of(table, labels.find(self.names, own, what))
         if _maps_ids_to_values(table):
             return _rows_of(table, labels.find(self.ids, list(table), what))
+        if self.names is not None and (own := self._labels_of(table)) is not None:
+            return _rows_of(table, labels.find(self.names, own, what))
+        if self.names is None and self._has_same_row_labels(table):
+            return _rows_of(table, labels.find(self.index, table.index, what))
         if isinstance(table, Mapping):
             return {name: self.align(table[name], f"{what} {name!r}") for name in table}
         return table
+
+    def values_of(self, table: Any, what: str) -> Any:
+        """As `align`, but without a column that only tells the curves apart."""
+        table = self.align(table, what)
+        key = self._id_column(table)
+        if key is None or len(set(labels.as_text(self.ids))) < self.count:
+            return table
+        return {name: column for name, column in named_columns(table).items() if name != str(key)}
+
+    def column_of(self, table: Any, what: str) -> Any:
+        """As `values_of`, for input that holds one value for each curve."""
+        values = self.values_of(table, what)
+        columns = named_columns(values) if _has_columns(values) else {}
+        if len(columns) > 1:
+            raise ValueError(f"{what} must be one column, but has {labels.listed(columns)}.")
+        return next(iter(columns.values()), values)
 
     def positions_among(self, ids: Array, what: str) -> Array:
         """Where each curve is in a result that has these `ids`."""
@@ -97,6 +120,11 @@ class Subjects:
         if len(ids) != self.count:
             raise ValueError(f"{what} is of {len(ids)} curves, not these {self.count}.")
         return np.arange(self.count)
+
+    def share_among(self, others: Any) -> float:
+        """The share of the ids that are among these labels."""
+        own, found = labels.spelled_alike(labels.as_text(self.ids), labels.as_text(others))
+        return len(set(own) & set(found)) / len(set(own))
 
     def resample(self, generator: np.random.Generator, order: Array) -> Array:
         """The rows of one bootstrap sample. `order` ranks the curves by their data alone, so
@@ -108,16 +136,36 @@ class Subjects:
         if hasattr(table, "coords"):
             return table.indexes.get(next(iter(table.dims), None))
         index = table.index if hasattr(table, "iloc") else None
-        if index is not None and (any(index.names) or index.dtype.kind not in "iu"):
-            return index
-        if is_frame(table) and self.label in table.columns and self._are_in(table[self.label]):
-            return np.asarray(table[self.label])
+        if index is not None and unnamed_index(table) is None:
+            levels = (index.get_level_values(level) for level in range(index.nlevels))
+            return next(filter(self._are_in, levels), index) if index.nlevels > 1 else index
+        if (key := self._id_column(table)) is not None:
+            return np.asarray(table[key])
         return None if index is None or self._only_numbers_rows(index) else index
 
+    def _id_column(self, table: Any) -> Any:
+        """The column that holds the ids. Numbers can be anything, so their name must say so too."""
+        if self.names is None or not _has_columns(table):
+            return None
+        for name in getattr(table, "columns", table):
+            named = name == self.label or _ID_NAME.fullmatch(str(name))
+            column = np.asarray(table[name])
+            if not (named or column.dtype.kind in "OUTM") or not self._are_in(column):
+                continue
+            if named or len(set(labels.as_text(column))) == len(column):
+                return name
+        return None
+
     def _are_in(self, column: Any) -> bool:
-        """Whether a column holds most of the ids: one that is merely called id need not."""
-        own, other = labels.spelled_alike(labels.as_text(self.ids), labels.as_text(column))
-        return 2 * len(set(own) & set(other)) > len(set(own))
+        """Whether a column holds most of the ids, so that a few mistyped ones are then named."""
+        return np.array_equal(column, self.ids) or self.share_among(column) > 0.5
+
+    def _has_same_row_labels(self, table: Any) -> bool:
+        """Whether this is a sorted or filtered part of the curves' own pandas table."""
+        index = unnamed_index(table)
+        if index is None or self.index is None or labels.counts_rows(table.index):
+            return False
+        return bool(np.isin(self.index, index).all())
 
     def _only_numbers_rows(self, index: Any) -> bool:
         """Whether this is 0..n-1, or what is left of it after the same selection as the curves'."""
@@ -135,6 +183,10 @@ def unnamed_index(table: Any) -> Array | None:
     if hasattr(table, "iloc") and not any(table.index.names) and table.index.dtype.kind in "iu":
         return np.asarray(table.index)
     return None
+
+
+def _has_columns(table: Any) -> bool:
+    return is_frame(table) or (isinstance(table, Mapping) and not _maps_ids_to_values(table))
 
 
 def _maps_ids_to_values(table: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eigencurve.dense.count import leading_modes
 from eigencurve.dense.crossval import resolved
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.assembly import NO_VARIATION
@@ -9,7 +10,6 @@ from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
-from eigencurve.numerics.pca import principal_components
 
 
 def factor_rank(count: int, size: int) -> int:
@@ -27,14 +27,14 @@ def signal_variances(eigenvalues: Array, total: float, count: int, size: int) ->
     return np.maximum(eigenvalues - noise * (1 + (size / count) ** 0.5) ** 2, 1e-4 * eigenvalues)
 
 
-def estimate_complete(rows: Rows, space: Space, selection: Selection) -> Estimate:
-    """The sample's own eigenpairs. `rows` are points of `space`."""
+def estimate_complete(rows: Rows, space: Space, selection: Selection, curves: int = 0) -> Estimate:
+    """The sample's own eigenpairs. `rows` are points of `space`, and may stand for `curves`."""
     weights, rank = space.domain.weights, factor_rank(*rows.shape)
     selection = resolved(selection, rows, weights)
-    spectrum = principal_components(rows, weights, selection.goal, rank)
+    spectrum, count = leading_modes(rows, space.domain, selection, rank, curves or rows.shape[0])
     if not spectrum.scores.size:
         raise ValueError(NO_VARIATION)
-    count = selection.count(spectrum.eigenvalues[: spectrum.scores.shape[1]], spectrum.total)
+    stands_out, count = count > 0, max(count, 1)
     basis = spectrum.components[:count].copy()
     factor = spectrum.components[:rank]
     signal = signal_variances(spectrum.eigenvalues[:rank], spectrum.total, *rows.shape)
@@ -42,5 +42,12 @@ def estimate_complete(rows: Rows, space: Space, selection: Selection) -> Estimat
     scorer = Integral(factor, spectrum.variance, reference_lengths(rows, spectrum.mean, weights))
     scores = np.ascontiguousarray(spectrum.scores[:, :count])
     return Estimate(
-        space, spectrum.mean, basis, spectrum.eigenvalues, spectrum.total, scorer, scores
+        space,
+        spectrum.mean,
+        basis,
+        spectrum.eigenvalues,
+        spectrum.total,
+        scorer,
+        scores,
+        stands_out=stands_out,
     )

@@ -3,13 +3,13 @@
 import numpy as np
 
 from eigencurve.dense.completion import Completion
+from eigencurve.dense.count import leading_modes
 from eigencurve.dense.crossval import resolved
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.space import Space
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import Shift, project
-from eigencurve.numerics.pca import principal_components
 from eigencurve.numerics.threads import blas_threads
 
 
@@ -19,10 +19,11 @@ def estimate_gappy(completion: Completion, space: Space, selection: Selection) -
     weights, rows = space.domain.weights, Rows(completion.values)
     if selection.rule == "cv":
         selection = resolved(selection, Rows(completion.plausible()), weights)
-    spectrum = principal_components(rows, weights, selection.goal, len(completion.factor))
+    rank = len(completion.factor)
+    spectrum, distinct = leading_modes(rows, space.domain, selection, rank, rows.shape[0])
     lengths = reference_lengths(rows, spectrum.mean, weights)
-    scorer = Integral(completion.factor, completion.variance, lengths)
-    if not len(completion.factor):
+    scorer = Integral(completion.factor, completion.variance, lengths, completion.allowance)
+    if not completion.variance.any():
         notes = ("The observed values do not vary, so there is a mean but no modes.",)
         scores = np.empty((rows.shape[0], 0))
         return Estimate(
@@ -40,5 +41,10 @@ def estimate_gappy(completion: Completion, space: Space, selection: Selection) -
     values, vectors = np.linalg.eigh(covariance)
     real = np.flatnonzero(values > 1e-13 * values[-1])[::-1][: len(scores) - 1]
     total = spectrum.total + float(hidden_variance @ weights)
-    basis = vectors[:, real[: selection.count(values[real], total)]].T @ span
-    return Estimate(space, spectrum.mean, basis, values[real], total, scorer)
+    count, distinct = selection.count(values[real], total), max(distinct, rank)
+    if selection.rule == "default":
+        count = min(count, max(distinct, 1))
+    basis = vectors[:, real[:count]].T @ span
+    return Estimate(
+        space, spectrum.mean, basis, values[real], total, scorer, stands_out=distinct > 0
+    )

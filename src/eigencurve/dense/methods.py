@@ -8,11 +8,13 @@ import numpy as np
 
 from eigencurve.data import Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
+from eigencurve.dense.assessment import assess
 from eigencurve.dense.complete import estimate_complete
 from eigencurve.dense.completion import Completion, complete
 from eigencurve.dense.gappy import estimate_gappy
 from eigencurve.dense.smooth import estimate_smooth
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
+from eigencurve.model.assembly import Trial
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
@@ -44,7 +46,7 @@ class OnGrid(Method):
             return self.fit_complete(curves, domain, selection)
         except NotFinite:
             gaps = locate_gaps(curves)
-        return self.fit_with_gaps(curves, domain, selection, gaps)
+        return self.trial_with_gaps(curves, domain, selection, gaps).accept()
 
     def fit_complete(self, curves: Curves, domain: Domain, selection: Selection) -> Model:
         """Raises `NotFinite` if a cell that the domain uses is missing."""
@@ -52,9 +54,9 @@ class OnGrid(Method):
         rows = space.encode(curves.rows.select(domain.cells))
         return assemble(self, self.estimate(rows, space, selection), curves)
 
-    def fit_with_gaps(
+    def trial_with_gaps(
         self, curves: Curves, domain: Domain, selection: Selection, gaps: Array
-    ) -> Model:
+    ) -> Trial:
         """`gaps` is from `locate_gaps`. Cells that no curve has are left out of the domain."""
         gaps = gaps if domain.cells is None else gaps[domain.cells]
         unseen = gaps == len(curves)
@@ -70,9 +72,15 @@ class OnGrid(Method):
             filled = complete(rows.read().astype(float, copy=False))
             estimate = self.estimate_filled(filled, space, selection)
             method, estimate = self.for_gaps(), estimate._replace(converged=filled.converged)
+            if domain.is_curve and filled.variance.any():
+                verdict = assess(filled, domain.compact().axes[0])
+                estimate, notes = (
+                    estimate._replace(failures=verdict.failures),
+                    notes + verdict.notes,
+                )
         else:
             method, estimate = self, self.estimate(rows, space, selection)
-        return assemble(method, estimate._replace(notes=(*notes, *estimate.notes)), curves)
+        return Trial(method, estimate._replace(notes=(*notes, *estimate.notes)), curves)
 
 
 @dataclass(frozen=True)

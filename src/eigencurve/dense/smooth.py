@@ -80,13 +80,23 @@ def estimate_smooth(
     mean = _smooth_mean(sample, noise, penalty)
 
     noise, variance = noise * sample.unit**2, sample.variance * sample.unit**2
-    total = max(float((variance - noise) @ weights), float(eigenvalues.sum()))
+    signal = variance - noise if factor.real else variance  # of pure noise, no share is large
+    total = max(float(signal @ weights), float(eigenvalues.sum()))
     rank = max(factor_rank(*rows.shape), min(factor.real, _USUAL_RANK))
     predictors = np.sqrt(eigenvalues[:rank, None]) * basis[:rank]
     variance = np.maximum(variance, np.square(predictors).sum(axis=0) + noise)
     scorer = Integral(predictors, variance, reference_lengths(rows, mean, weights))
     basis = basis[: selection.count(eigenvalues, total)]
-    return Estimate(space, mean, basis, eigenvalues, total, scorer, noise_variance=noise)
+    return Estimate(
+        space,
+        mean,
+        basis,
+        eigenvalues,
+        total,
+        scorer,
+        noise_variance=noise,
+        stands_out=factor.real > 0,
+    )
 
 
 def _project(rows: Rows, domain: Domain) -> _Projection:

@@ -61,7 +61,9 @@ class Stream:
     def model(self, selection: Selection) -> Model:
         """The rows of R and -R have mean zero and, once scaled, the stream's covariance."""
         half = self.triangle * np.sqrt((self.domain.size - 0.5) / (self.count - 1))
-        estimate = estimate_complete(Rows(np.vstack([half, -half])), Space(self.domain), selection)
+        estimate = estimate_complete(
+            Rows(np.vstack([half, -half])), Space(self.domain), selection, self.count
+        )
         estimate = estimate._replace(
             centre=self.origin + self.mean, scores=estimate.basis.T[:0].copy()
         )

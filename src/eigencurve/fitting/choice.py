@@ -1,6 +1,7 @@
 """Which method suits how the curves were observed, and the domain that it runs on."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,14 +9,23 @@ import numpy as np
 
 from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.checks import check_nonnegative, refuse_options
+from eigencurve.dense.assessment import schedule_of
 from eigencurve.dense.methods import Dense, OnGrid, Smooth, locate_gaps
+from eigencurve.fitting import contest
 from eigencurve.model import Method, Model, Selection
+from eigencurve.model.assembly import Trial
+from eigencurve.model.schedule import Schedule
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import Sums
 from eigencurve.numerics.centred import NotFinite
+from eigencurve.sparse.clock import POINTS, Clock
 from eigencurve.sparse.methods import Likelihood, Pace
 
+#: Curves with these many points show their own detail, which splines could lose.
 _DETAILED = 60
+#: A fit on the grid that fails its check is tried with splines, up to these many values.
+_MAX_SECOND_TRY = 200_000
+#: Results follow the clock of the visits if one even step would span this share of it.
+_CROWDED_STEP = 0.08
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
 _MAX_TABLE_CELLS = 500_000_000
 
@@ -34,6 +44,11 @@ class Request(NamedTuple):
     @property
     def names_sparse_method(self) -> bool:
         return self.method in ("likelihood", "pace")
+
+    @property
+    def suits_splines(self) -> bool:
+        """Whether no option is set that only a fit on the grid has."""
+        return isinstance(self.smooth, bool) and self.selection.rule != "cv"
 
     def on_grid(self) -> OnGrid:
         if self.smooth is False:
@@ -66,34 +81,55 @@ def fit_curves(curves: Curves, request: Request) -> Model:
         return request.on_grid().fit_complete(curves, domain, request.selection)
     except NotFinite:
         gaps = locate_gaps(curves)
-    if domain.is_curve:
-        seen = gaps < len(curves)
-        if request.method == "auto" and _is_sparse(curves, int(seen.sum())):
-            return request.for_visits().fit(curves, domain, request.selection)
-        if request.weights is None:
-            domain = _bridged(domain, seen, request.quadrature)
-    return request.on_grid().fit_with_gaps(curves, domain, request.selection, gaps)
+    seen = gaps < len(curves)
+    bridged = _bridged(domain, seen, request)
 
+    def on_grid() -> Trial:
+        return request.on_grid().trial_with_gaps(curves, bridged, request.selection, gaps)
 
-def _is_sparse(curves: Curves, points: int) -> bool:
-    counts = curves.rows.sweep(_count_observed, 1)[1]
-    if _suits_a_grid(counts, points):
-        return False
+    if request.method != "auto" or not domain.is_curve or not gaps[seen].any():
+        return on_grid().accept()
     values = curves.rows.read()
-    return bool(np.nanmin(values) < np.nanmax(values))
+    if np.nanmin(values) == np.nanmax(values):
+        return on_grid().accept()
+    splines_domain = domain.without(bridged.axes)
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    if not _suits_a_grid(counts, int(seen.sum())):
+        return _splines_first(SparseCurves.from_curves(curves), splines_domain, request, on_grid)
+    if request.suits_splines and schedule_of(values, domain.axes[0]).lacks_pairs:
+        return _splines_first(SparseCurves.from_curves(curves), splines_domain, request, on_grid)
+    grid = on_grid()
+    if not grid.is_sound and request.suits_splines and counts.sum() <= _MAX_SECOND_TRY:
+        splines = Likelihood().trial(curves, splines_domain, request.selection)
+        return (splines if splines.is_sound else grid).accept()
+    return grid.accept()
 
 
-def _bridged(domain: Domain, seen: Array, quadrature: str) -> Domain:
-    """The quadrature bridges points that no curve has, as it would if they were left out."""
-    if seen.all() or seen.sum() < 2:
+def _splines_first(
+    visits: SparseCurves, domain: Domain, request: Request, on_grid: Callable[[], Trial]
+) -> Model:
+    """The likelihood's fit, unless the visits share a grid and the fit on that predicts better."""
+    request.for_visits()  # refuses the options that do not apply
+    axis = domain.axes[0]
+    shared = contest.shares_a_grid(visits, axis)
+    if shared and Likelihood.saves_nothing(visits, axis):
+        return on_grid().accept()
+    splines = Likelihood().trial(visits, domain, request.selection)
+    rivals = shared and contest.worth_a_contest(visits, axis, splines)
+    if rivals and contest.grid_predicts_better(visits, axis, splines):
+        return on_grid().accept()
+    return splines.accept()
+
+
+def _bridged(domain: Domain, seen: Array, request: Request) -> Domain:
+    """The quadrature treats points that no curve has as it would if they were left out."""
+    if seen.all() or seen.sum() < 2 or not domain.is_curve or request.weights is not None:
         return domain
+    compact = Domain.of(domain.masked(seen).compact().axes, quadrature=request.quadrature)
     weights = domain.weights.copy()
-    weights[seen] = domain.masked(seen).compact().axes[0].weights(quadrature)
-    return replace(domain, weights=weights)
-
-
-def _count_observed(block: Array) -> tuple[Sums, Array]:
-    return [], np.sum(~np.isnan(block), axis=1, keepdims=True)
+    weights[seen] = compact.weights
+    axis = replace(domain.axes[0], holes=compact.axes[0].holes)
+    return replace(domain, axes=(axis,), weights=weights)
 
 
 def fit_visits(visits: SparseCurves, grid: Any, request: Request) -> Model:
@@ -105,10 +141,19 @@ def fit_visits(visits: SparseCurves, grid: Any, request: Request) -> Model:
     axis = None if grid is None else visits.axis(Axis.of(grid).points)
     table = _as_table(visits, axis, request)
     if table is None:
-        return request.for_visits().fit(
-            visits, _visit_domain(visits, axis, request), request.selection
-        )
-    model = fit_curves(table, request._replace(method="dense"))
+        domain = _visit_domain(visits, axis, request)
+        if request.names_sparse_method:
+            return request.for_visits().fit(visits, domain, request.selection)
+
+        def on_grid() -> Trial:
+            curves = visits.to_curves(domain.axes[0])
+            gaps = curves.count_gaps()
+            bridged = _bridged(domain, gaps < len(curves), request)
+            return request.on_grid().trial_with_gaps(curves, bridged, request.selection, gaps)
+
+        return _splines_first(visits, domain, request, on_grid)
+    on_own_grid = visits.steps.all() and visits.is_on(table.axes[0]).all()
+    model = fit_curves(table, request if on_own_grid else request._replace(method="dense"))
     if (visits.is_on(table.axes[0]) | visits.is_detailed(table.axes[0])).all():
         return model
     return replace(model, scores=model.transform(visits))
@@ -120,10 +165,11 @@ def _as_table(visits: SparseCurves, axis: Axis | None, request: Request) -> Curv
         return None
     times, counts = visits.distinct_times, visits.counts
     own_grid = visits.steps.all() and (axis is None or visits.is_on(axis).all())
-    if request.method == "auto" and not _suits_a_grid(
-        counts, len(times) if own_grid else sys.maxsize
-    ):
-        return None
+    if request.method == "auto":
+        if not _suits_a_grid(counts, len(times) if own_grid else sys.maxsize):
+            return None
+        if request.suits_splines and Schedule.of(visits).lacks_pairs:
+            return None
     shared = len(times) <= min(4 * counts.max(), max(len(visits.times) / 2, counts.max()))
     if axis is None:
         even = np.linspace(0, 1, max(int(np.median(counts)), 2))
@@ -134,11 +180,20 @@ def _as_table(visits: SparseCurves, axis: Axis | None, request: Request) -> Curv
 
 
 def _visit_domain(visits: SparseCurves, axis: Axis | None, request: Request) -> Domain:
-    """By default, results are given at the visit times if subjects share them, or else evenly."""
+    """By default, results are given at the visit times if subjects share them, or else at 101."""
     times = visits.distinct_times
     if axis is None:
         shared = len(times) <= min(_MAX_SHARED_POINTS, len(visits.times) / 3)
-        axis = visits.axis(times if shared else np.linspace(times[0], times[-1], _DEFAULT_POINTS))
+        axis = visits.axis(times if shared else _default_points(visits, request))
     if request.periodic is not False:
         axis = axis.with_period(request.periodic)
     return Domain.of((axis,), visits.value_label, request.quadrature, request.weights)
+
+
+def _default_points(visits: SparseCurves, request: Request) -> Array:
+    """Even points, unless they would step over an early peak that the visits crowd around."""
+    even = np.linspace(visits.times.min(), visits.times.max(), _DEFAULT_POINTS)
+    clock = None if request.periodic else Clock.even(even[0], even[-1]).following(visits)
+    if clock is None or np.diff(clock.read(even)).max() < _CROWDED_STEP:
+        return even
+    return np.interp(np.linspace(0, 1, _DEFAULT_POINTS), POINTS, clock.times)

@@ -6,6 +6,7 @@ import numpy as np
 
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
+from eigencurve.data.conforming import normalised
 from eigencurve.data.intake import as_sample, two_or_more
 from eigencurve.dense.variables import Vector
 from eigencurve.fitting.choice import Request, fit_curves, fit_visits
@@ -27,6 +28,7 @@ def fit(
     weights: Any = None,
     bandwidth: Any = None,
     dim: str | None = None,
+    normalise: bool = False,
 ) -> Model:
     """Functional PCA of curves, surfaces or sparse visits.
 
@@ -55,6 +57,8 @@ def fit(
     dim : str, optional
         The dimension of an xarray that counts the samples. The default is the first; or time, if
         the first is a direction in space.
+    normalise : bool
+        Stretch each curve's own span to 0 to 1, as for strides. New data is then stretched too.
 
     Examples
     --------
@@ -73,8 +77,12 @@ def fit(
     sample = two_or_more(as_sample(data, grid, dim))
     if isinstance(sample, Curves) and sample.variables:
         changed = {"method": method != "auto", "quadrature": quadrature != "auto"}
-        Vector().allow(smooth=smooth, periodic=periodic, weights=weights, **changed)
+        Vector().allow(
+            smooth=smooth, periodic=periodic, weights=weights, normalise=normalise, **changed
+        )
         return pca(sample, n_components)
+    if normalise:  # a grid has then been used up by the curves, or it is for the results of visits
+        sample, grid = normalised(sample), None if isinstance(sample, Curves) else grid
     request = Request(selection, smooth, periodic, method, quadrature, weights, bandwidth)
     if isinstance(sample, Curves):
         return fit_curves(sample, request)

@@ -51,12 +51,12 @@ register(
         "model",
         Model,
         "recipe scorer domain space centre basis eigenvalues next_eigenvalue total_variance "
-        "noise_variance scores score_covariance converged iterations notes reading",
+        "noise_variance scores score_covariance converged iterations notes reading stands_out",
         subjects="roster",
     ),
     Record("subjects", Subjects, "count label covariates numbers index", ids="names"),
     Record("domain", Domain, "axes weights value_label cells parts headers"),
-    Record("axis", Axis, "points label unit period names sphere"),
+    Record("axis", Axis, "points label unit period names sphere holes"),
     Record(
         "regression",
         Regression,
@@ -82,9 +82,9 @@ register(
         "registration", Registration, "knots directions shrink unit penalty cells template centring"
     ),
     # Scorers
-    Record("integral", Integral, "factor variance lengths"),
-    Record("one-variable", OneVariable, "factor variance lengths"),
-    Record("conditional", Conditional, "process draws lengths"),
-    Record("process", Process, "points mean factor rough noise correlation_length"),
+    Record("integral", Integral, "factor variance lengths allowance"),
+    Record("one-variable", OneVariable, "factor variance lengths allowance"),
+    Record("conditional", Conditional, "process draws lengths hedge unresolved"),
+    Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),
 )

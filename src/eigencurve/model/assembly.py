@@ -31,7 +31,26 @@ class Estimate(NamedTuple):
     noise_variance: float = 0.0
     converged: bool = True
     iterations: int = 0
+    #: False if even the first mode could be noise.
+    stands_out: bool = True
+    #: How the fit disagrees with its own data.
+    failures: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+
+class Trial(NamedTuple):
+    """A finished fit that may yet lose to another, and so has not warned of anything."""
+
+    recipe: Method
+    estimate: Estimate
+    sample: Sample
+
+    @property
+    def is_sound(self) -> bool:
+        return self.estimate.converged and not self.estimate.failures
+
+    def accept(self) -> Model:
+        return assemble(*self)
 
 
 def signs(basis: Array, domain: Domain) -> Array:
@@ -53,6 +72,9 @@ def assemble(
     if flips.min(initial=1) < 0:
         basis *= flips[:, None]
         scores *= flips
+    doubts: tuple[str, ...] = ()
+    if estimate.failures:
+        doubts = (f"The fit does not match its data: {'; '.join(estimate.failures)}.",)
     left_out = estimate.eigenvalues[count:]
     model = Model(
         recipe=recipe,
@@ -69,11 +91,14 @@ def assemble(
         scores=scores,
         converged=estimate.converged,
         iterations=estimate.iterations,
-        notes=(*sample.notes, *estimate.notes),
+        stands_out=estimate.stands_out,
+        notes=(*doubts, *sample.notes, *estimate.notes),
         reading=dict(sample.reading),
     )
     if not model.converged:
         message = f"{recipe.title} did not converge: treat its figures as approximate."
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+    for message in doubts:
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     if estimate.scores is None:
         return replace(model, scores=model.scorer.scores(model, sample))

@@ -8,7 +8,6 @@ import numpy as np
 
 from eigencurve.data import SparseCurves
 from eigencurve.data.arrays import evenly
-from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.process import Draws, Process
@@ -31,6 +30,10 @@ class Conditional(Scorer):
     process: Process
     draws: Draws | None
     lengths: Array
+    #: How far predictions lean towards a rougher process; see `Process.hedged`.
+    hedge: float = 0.0
+    #: See `Predictor`.
+    unresolved: float = 0.0
 
     predicts_scores = True
 
@@ -44,18 +47,21 @@ class Conditional(Scorer):
         return self.process.points[[0, -1]]
 
     def conform(self, model: Expansion, data: Any) -> Sample:
-        return conform(data, model.domain, True, model.reading, self.span)
+        return self.on_any_grid(model, data)
 
     def as_fitted(self, model: Expansion, sample: Sample) -> SparseCurves:
         return sample if isinstance(sample, SparseCurves) else self.visits(model, sample)
 
     def scores(self, model: Expansion, sample: Sample) -> Array:
-        grid = model.domain.axes[0].points
-        return self.process.expect(self.as_fitted(model, sample), grid, model.dual())
+        grid = model.domain.compact().axes[0].points
+        return self.process.hedged(self.hedge).expect(
+            self.as_fitted(model, sample), grid, model.dual()
+        )
 
     def predictor(self, model: Expansion) -> Predictor:
         if self.draws is not None:
-            return Predictor(self.process, self.draws.around(self.process))
+            draws = [draw.hedged(self.hedge) for draw in self.draws.around(self.process)]
+            return Predictor(self.process.hedged(self.hedge), draws, unresolved=self.unresolved)
         rank = self.process.factor.shape[1]
         return Predictor(self.process, [], estimation_inflation(model.n_curves, rank))
 
@@ -63,7 +69,7 @@ class Conditional(Scorer):
         """RMS errors at the visits; and their Mahalanobis distance, chi-squared on their count."""
         from scipy.special import chdtri
 
-        visits, axis = self.as_fitted(model, sample), model.domain.axes[0]
+        visits, axis = self.as_fitted(model, sample), model.domain.compact().axes[0]
         scores, starts, counts = self.scores(model, visits), visits.starts[:-1], visits.counts
         seen, _, white = self.process.observe(visits)
         shapes = axis.interpolate(model.basis, visits.times.clip(*axis.span))
@@ -73,6 +79,14 @@ class Conditional(Scorer):
             squares /= min(float(np.median(squares / chdtri(counts, 0.5))), 1)
         residual = np.sqrt(np.add.reduceat(np.square(errors), starts) / counts)
         return Evidence(scores, residual, np.sqrt(squares / chdtri(counts, alarm)))
+
+    def discounted(self, visits: SparseCurves) -> Array:
+        return self.process.hedged(self.hedge).doubt(visits) > 0
+
+    def left_out(self, visits: SparseCurves) -> Array:
+        """Each visit less its prediction from the subject's other visits."""
+        process = self.process.hedged(self.hedge)
+        return process.left_out(visits, process.doubt(visits)).errors
 
     def squared_lengths(self, model: Expansion, sample: Sample) -> Array:
         return _squared_lengths(self.process, self.as_fitted(model, sample))

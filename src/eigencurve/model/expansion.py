@@ -1,5 +1,6 @@
 """The Karhunen-Loeve expansion of a sample: what a model is, apart from how it was made."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,8 @@ class Expansion:
     noise_variance: float = 0.0
     #: An estimate of the first eigenvalue left out.
     next_eigenvalue: float = 0.0
+    #: False if even the first mode could be noise.
+    stands_out: bool = True
     #: Set by a rotation, after which scores are correlated.
     score_covariance: Array | None = None
     #: The options that read the training table, so that new tables are read alike.
@@ -106,7 +109,7 @@ class Expansion:
 
     def inverse_transform(self, scores: Any) -> Array:
         """The (n, *grid_shape) curves with these scores."""
-        scores = np.atleast_2d(as_numbers(scores, "scores"))
+        scores = np.atleast_2d(as_numbers(_in_order_of_modes(scores), "scores"))
         if scores.shape[1:] != (self.n_components,) or not np.isfinite(scores).all():
             raise ValueError(
                 f"scores must be finite, with a column for each of the {self.n_components} "
@@ -153,3 +156,14 @@ class Expansion:
 
     def _show(self, points: Array) -> Array:
         return self.domain.unflatten(self.space.decode(points))
+
+
+def _in_order_of_modes(scores: Any) -> Any:
+    """Scores that `to_xarray`, `to_pandas` or an estimator labelled may since have been turned."""
+    if "mode" in getattr(scores, "dims", ()):
+        return scores.sortby("mode").transpose(..., "mode")
+    names = list(map(str, getattr(scores, "columns", ())))
+    numbers = [re.fullmatch(r"(?:score_|\w*fpca)(\d+)", name) for name in names]
+    if names and all(numbers):
+        return np.asarray(scores)[:, np.argsort([int(number[1]) for number in numbers if number])]
+    return scores

@@ -28,7 +28,7 @@ def gap_products(missing: Array, left: Array, right: Array) -> Array:
     """For each row, the sum of outer(left[:, j], right[:, j]) over its missing cells j."""
     if len(missing) < min(len(left), len(right)):
         return (left * missing[:, None, :]) @ right.T
-    pairs = (left[:, None, :] * right).reshape(-1, missing.shape[1])
+    pairs = (left[:, None, :] * right).reshape(len(left) * len(right), missing.shape[1])
     return (missing @ pairs.T).reshape(len(missing), len(left), len(right))
 
 

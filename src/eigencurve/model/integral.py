@@ -57,6 +57,9 @@ class Integral(Scorer):
     factor: Array
     variance: Array
     lengths: Array
+    #: What a band must add to each cell's variance, if `variance` already allows for the error in
+    #: the factor. Otherwise bands are widened as for a regression.
+    allowance: Array | None = None
 
     predicts_scores = False
 
@@ -128,20 +131,27 @@ class Integral(Scorer):
         steps = np.arange((len(ends) - 1) * refine + 1) / refine
         points = np.interp(steps, np.arange(len(ends)), ends)
         table = model.space.decode(np.vstack([model.centre, self.factor]))
-        left = model.space.decode(np.sqrt(residual_variance(self.factor, self.variance))) ** 2
+        left = residual_variance(self.factor, self.variance)
+        if self.allowance is None:
+            inflation = estimation_inflation(model.n_curves, len(self.factor))
+        else:
+            inflation, left = 1.0, left + self.allowance
+        left = model.space.decode(np.sqrt(left)) ** 2
         fine = model.domain.interpolate(table, (replace(axis, points=points),))
         noise = np.interp(points, ordered, left[axis.order])
         process = Process(points, fine[0], fine[1:].T, np.zeros(len(points)), noise)
-        inflation = estimation_inflation(model.n_curves, len(self.factor))
         return Predictor(process, [], inflation, noise_is_curve=not model.noise_variance)
 
     def moved(self, move: Callable[[Array], Array]) -> Self:
         factor = move(self.factor)
         deviation = move(np.sqrt(residual_variance(self.factor, self.variance)))
-        return replace(self, factor=factor, variance=np.square(factor).sum(axis=0) + deviation**2)
+        variance = np.square(factor).sum(axis=0) + deviation**2
+        allowance = None if self.allowance is None else move(np.sqrt(self.allowance)) ** 2
+        return replace(self, factor=factor, variance=variance, allowance=allowance)
 
     def part(self, where: slice) -> "OneVariable":
-        return OneVariable(self.factor[:, where], self.variance[where], np.empty(0))
+        allowance = None if self.allowance is None else self.allowance[where]
+        return OneVariable(self.factor[:, where], self.variance[where], np.empty(0), allowance)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from eigencurve.data import Domain, SparseCurves
+from eigencurve.data import Curves, Domain, SparseCurves
 from eigencurve.data.axis import as_axes, as_times
 from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample
@@ -118,24 +118,51 @@ class Model(Expansion):
         return self.inverse_transform(self.transform(data))
 
     def trajectories(
-        self, data: Any, grid: Any = None, level: float | None = 0.95, simultaneous: bool = False
+        self,
+        data: Any,
+        grid: Any = None,
+        level: float | None = 0.95,
+        simultaneous: bool = False,
+        *,
+        noise: bool | None = None,
     ) -> Trajectories:
         """Each subject's curve given its visits, with a pointwise or simultaneous band.
 
         The prediction uses all the variation that the fit found, also beyond the kept components.
         `level=None` skips the bands, which are then NaN.
+
+        With `noise`, the band is for a measurement; without, for the curve beneath. By default a
+        table's blanks are measurements, unless the model was fitted with `smooth`. So are the
+        points of a model that does not separate noise.
         """
         if not self.space.is_linear:
             raise ValueError("Trajectories need a linear model; fit one with ec.fit.")
         if level is None:
             refuse_options("without a level", simultaneous=simultaneous)
         axis = self.domain.curve_axis("A trajectory")
-        visits = self.visits(data)
+        sample, predictor = self.scorer.on_any_grid(self, data), self.scorer.predictor(self)
+        if noise is None and self.scorer.predicts_scores:
+            noise = isinstance(sample, Curves)
+        if noise is not None:
+            predictor = replace(predictor, noise_is_curve=bool(noise))
+        visits = self.visits(sample)
         times = axis.points if grid is None else as_times(np.atleast_1d(grid), "The grid")[0]
-        fitted, width = self.scorer.predictor(self).predict(
+        fitted, width = predictor.predict(
             visits, axis.locate(times), level if level is None else check_level(level), simultaneous
         )
         return Trajectories(visits.ids, times, fitted, fitted - width, fitted + width)
+
+    def discounted(self, data: Any) -> Any:
+        """A frame of the visits that count as gross errors: their `id`, `time` and `value`."""
+        import pandas as pd
+
+        visits = self.visits(data)
+        gross = self.scorer.discounted(visits)
+        ids, times = (
+            visits.ids[visits.subjects[gross]],
+            visits.axis(visits.times[gross]).coordinates,
+        )
+        return pd.DataFrame({"id": ids, "time": times, "value": visits.values[gross]})
 
     def truncate(self, k: Any) -> Self:
         """The same model with fewer components: a count, a share of variance or "elbow"."""

@@ -1,17 +1,27 @@
 """A Gaussian process for the curves, and what it says about a subject given some visits."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from eigencurve.data import SparseCurves
+from eigencurve.model.checks import HARMLESS
 from eigencurve.numerics import Array
 from eigencurve.numerics.interpolation import bracket
 from eigencurve.numerics.threads import parallel_map
 
 if TYPE_CHECKING:
     from eigencurve.numerics.kalman import Filter
+
+BATCH_VISITS = 16_000
+#: A gross error gets noise of these many times its own size, which leaves it no influence.
+_DISCOUNT = 100
+
+
+class LeftOut(NamedTuple):
+    errors: Array
+    standardised: Array
 
 
 def decay_between(times: Array, correlation_length: float) -> Array:
@@ -33,14 +43,44 @@ class Process:
     rough: Array
     noise: Array
     correlation_length: float = 1.0
+    #: The time on which u runs, if that is not the points themselves.
+    clock: Array | None = None
+    #: A visit whose left-out residual is beyond these many deviations is a gross error.
+    gross: float = np.inf
+
+    @property
+    def _readings(self) -> Array:
+        return self.points if self.clock is None else self.clock
 
     def at(self, times: Array) -> Self:
         """The same functions at other times."""
-        table = self._look_up(
-            np.column_stack([self.mean, self.noise, self.rough, self.factor]), times
+        functions = np.column_stack(
+            [self.mean, self.noise, self.rough, self._readings, self.factor]
         )
-        mean, noise, rough, factor = table[:, 0], table[:, 1], table[:, 2], table[:, 3:]
-        return replace(self, points=times, mean=mean, factor=factor, rough=rough, noise=noise)
+        table = self._look_up(functions, times)
+        mean, noise, rough, clock = table[:, :4].T
+        return replace(
+            self,
+            points=times,
+            mean=mean,
+            factor=table[:, 4:],
+            rough=rough,
+            noise=noise,
+            clock=None if self.clock is None else clock,
+        )
+
+    def hedged(self, share: float) -> Self:
+        """With a `share` of the noise, and half that of the curves' variance, moved to u.
+
+        Real curves are rougher than a few of them can show, and their errors are correlated.
+        Neighbouring visits share only about half of u, so it takes twice the noise it replaces.
+        """
+        if not share:
+            return self
+        kept = 1 - share / 2
+        rough = kept * self.rough**2 + (1 - kept) * self.variance + 2 * share * self.noise
+        factor, noise = np.sqrt(kept) * self.factor, (1 - share) * self.noise
+        return replace(self, factor=factor, rough=np.sqrt(rough), noise=noise)
 
     def _look_up(self, table: Array, times: Array) -> Array:
         from eigencurve.numerics.kalman import look_up
@@ -56,20 +96,49 @@ class Process:
         covariance = self.factor @ other.factor.T
         if self.rough.any():
             correlation = np.exp(
-                -np.abs(self.points[:, None] - other.points) / self.correlation_length
+                -np.abs(self._readings[:, None] - other._readings) / self.correlation_length
             )
             covariance += self.rough[:, None] * other.rough * correlation
         return covariance
 
-    def observe(self, visits: SparseCurves) -> tuple[Self, "Filter", Array]:
-        """The process at the visits, their factorised covariance, and the whitened residuals."""
+    def observe(
+        self, visits: SparseCurves, doubt: Array | float = 0.0
+    ) -> tuple[Self, "Filter", Array]:
+        """The process at the visits, their factorised covariance, and the whitened residuals.
+
+        `doubt` is further noise variance for each visit.
+        """
         from eigencurve.numerics.kalman import Filter
 
         seen = self.at(visits.times)
         loadings = np.column_stack([seen.factor, seen.rough])
-        decay = decay_between(visits.times, self.correlation_length)
-        factorised = Filter(visits.starts, loadings, decay, np.ascontiguousarray(seen.noise))
+        decay = decay_between(seen._readings, self.correlation_length)
+        factorised = Filter(visits.starts, loadings, decay, seen.noise + doubt)
         return seen, factorised, factorised.whiten(visits.values - seen.mean)
+
+    def left_out(self, visits: SparseCurves, doubt: Array | float = 0.0) -> LeftOut:
+        """Each visit less its prediction from the subject's others: (V^-1 r)[j] / V^-1[j, j]."""
+        seen, factorised, white = self.observe(visits, doubt)
+        solved, precision = factorised.solve(white)
+        errors = solved / precision
+        return LeftOut(errors, errors / np.sqrt(1 / precision + HARMLESS**2 * seen.variance))
+
+    def doubt(self, visits: SparseCurves) -> Array:
+        """A noise variance that discounts each gross error, and zero for the other visits.
+
+        One gross error makes a subject's other visits look wrong too, so the worst goes first.
+        """
+        doubt, rows, suspects = np.zeros(len(visits.times)), np.arange(len(visits.times)), visits
+        while self.gross < np.inf:
+            errors, standardised = self.left_out(suspects, doubt[rows])
+            sizes = np.where(doubt[rows] > 0, 0, np.abs(standardised))
+            largest = np.maximum.reduceat(sizes, suspects.starts[:-1]).repeat(suspects.counts)
+            if not (again := largest > self.gross).any():
+                break
+            worst = again & (sizes == largest)
+            doubt[rows[worst]] = np.square(_DISCOUNT * errors[worst])
+            rows, suspects = rows[again], suspects.only(again)
+        return doubt
 
     def expect(self, visits: SparseCurves, grid: Array, functionals: Array) -> Array:
         """E[functionals @ (X - mean)(grid) | visits], a row for each subject."""
@@ -78,11 +147,11 @@ class Process:
         cross = self.covariance(self.at(grid)) @ functionals.T
 
         def batch(part: SparseCurves) -> Array:
-            _, factorised, white = self.observe(part)
+            _, factorised, white = self.observe(part, self.doubt(part))
             whitened = factorised.whiten(self._look_up(cross, part.times))
             return subject_sums(part.starts, white, whitened)
 
-        return np.concatenate(parallel_map(batch, list(visits.batches(16_000))))
+        return np.concatenate(parallel_map(batch, list(visits.batches(BATCH_VISITS))))
 
 
 @dataclass(frozen=True, eq=False)

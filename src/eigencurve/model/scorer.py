@@ -43,8 +43,12 @@ class Scorer(ABC):
     def conform(self, model: Expansion, data: Any) -> Sample:
         """Data checked against the model's domain, and put in its order."""
 
+    def on_any_grid(self, model: Expansion, data: Any) -> Sample:
+        """As `conform`, but curves on a grid of their own become visits."""
+        return conform(data, model.domain, True, model.reading, self.span)
+
     def visits(self, model: Expansion, data: Any) -> SparseCurves:
-        sample = conform(data, model.domain, True, model.reading, self.span)
+        sample = self.on_any_grid(model, data)
         if isinstance(sample, Curves):
             return SparseCurves.from_curves(sample.with_values(sample.values, model.domain.axes))
         return sample
@@ -70,6 +74,10 @@ class Scorer(ABC):
     @abstractmethod
     def moved(self, move: Callable[[Array], Array]) -> "Scorer":
         """For the same model on a new grid, to which `move` takes functions."""
+
+    def discounted(self, visits: SparseCurves) -> Array:
+        """Which visits count as gross errors, and have no say in scores or predictions."""
+        return np.zeros(len(visits.times), bool)
 
     def part(self, where: slice) -> "Scorer":
         """For one variable's cells."""

@@ -11,6 +11,8 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import Goal
 
 DEFAULT_SHARE = 0.95
+#: Level alone is often over 95%, as for yields and spectra; slope and curvature matter too.
+_DEFAULT_LEAST = 3
 _SCREE_LENGTH = 20
 
 
@@ -24,7 +26,7 @@ class Selection:
     @classmethod
     def of(cls, n_components: Any) -> Self:
         if n_components is None:
-            return cls(Goal(sys.maxsize, DEFAULT_SHARE), "default")
+            return cls(Goal(sys.maxsize, DEFAULT_SHARE, _DEFAULT_LEAST), "default")
         if isinstance(n_components, str) and n_components in ("elbow", "cv"):
             return cls(Goal(_SCREE_LENGTH), n_components)
         if isinstance(n_components, Integral):

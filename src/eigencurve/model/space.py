@@ -39,7 +39,10 @@ class Space:
 
     def moved(self, old: Domain, new: Domain) -> tuple["Space", Callable[[Array], Array]]:
         """This space for data on a new grid, and the map that takes points there."""
-        return replace(self, domain=new), lambda points: old.interpolate(points, new.axes)
+        cells = slice(None) if new.cells is None else new.cells
+        return replace(self, domain=new), lambda points: old.interpolate(points, new.axes)[
+            ..., cells
+        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,11 @@ _HEADER = ("mode", "variance", "share", "cumulative")
 MAX_ROWS = 20
 
 
+def percent(share: float) -> str:
+    """To a tenth of a percent; but a small share keeps two digits, so that it is never 0.0%."""
+    return f"{share:.1%}" if not 0 < share < 0.001 else f"{100 * share:.2g}%"
+
+
 @dataclass(frozen=True)
 class Summary:
     headline: str
@@ -28,7 +33,11 @@ class Summary:
             remarks.append(f"The noise variance is {model.noise_variance:.4g}.")
         if not converged:
             remarks.append("The fit did not converge: treat its figures as approximate.")
-        remarks += [*stability.remarks(model), *notes]
+        if model.stands_out:
+            remarks += stability.remarks(model)
+        else:
+            remarks.append("Noise alone gives modes of this size, so do not read their shapes.")
+        remarks += notes
         return cls(_headline(model, title), _table(model), remarks)
 
     def as_text(self) -> str:
@@ -55,13 +64,15 @@ def _headline(model: Expansion, title: str) -> str:
         sample = f"{count:,} {noun} on {' x '.join(f'{size:,}' for size in domain.shape)} points"
     modes = "1 mode explains" if model.n_components == 1 else f"{model.n_components} modes explain"
     share = model.explained_variance_ratio.sum()
-    return f"{title} of {sample}: {modes} {share:.1%} of the variance"
+    if not model.stands_out:
+        return f"{title} of {sample}: nothing stands out from the noise"
+    return f"{title} of {sample}: {modes} {percent(share)} of the variance"
 
 
 def _table(model: Expansion) -> list[tuple[str, ...]]:
     shares = model.explained_variance_ratio
     rows = zip(model.eigenvalues[:MAX_ROWS], shares, shares.cumsum())
     return [
-        (str(mode), f"{value:.5g}", f"{share:.1%}", f"{total:.1%}")
+        (str(mode), f"{value:.5g}", percent(share), percent(total))
         for mode, (value, share, total) in enumerate(rows, start=1)
     ]

@@ -70,6 +70,9 @@ class Predictor:
     draws: list[Process]
     inflation: float = 1.0
     noise_is_curve: bool = False
+    #: The share of the rough part's variance that comes and goes between the closest visits. No
+    #: fit can tell that from noise, so no visit makes it known.
+    unresolved: float = 0.0
 
     def predict(
         self, visits: SparseCurves, grid: Array, level: float | None, simultaneous: bool
@@ -90,30 +93,47 @@ class Predictor:
         simultaneous: bool,
         visits: SparseCurves,
     ) -> tuple[Array, Array]:
-        best = _condition(self.estimate, target, visits, with_variance=level is not None)
+        doubt = self.estimate.doubt(visits)
+        best = _condition(self.estimate, target, visits, doubt, with_variance=level is not None)
         if level is None:
             return best.mean, np.full_like(best.mean, np.nan)
-        alternatives = [_condition(*pair, visits, with_variance=True) for pair in others] or [best]
+        alternatives = [
+            _condition(*pair, visits, doubt, with_variance=True) for pair in others
+        ] or [best]
         shifts = np.array([each.mean for each in alternatives]) - best.mean
         within = np.maximum(np.mean([each.variance for each in alternatives], axis=0), 0)
         between = np.square(shifts).mean(axis=0)
-        noise = target.noise if self.noise_is_curve else 0.0
-        deviation = np.sqrt((within + between + noise) * self.inflation)
+        variance = within + between
+        if self.noise_is_curve:
+            variance += target.noise
+        elif self.unresolved:  # a soft floor, which acts only next to a visit
+            # One point takes the typical doubt, which is half; a whole curve meets the worst.
+            share = self.unresolved if simultaneous else self.unresolved / 2
+            variance = np.hypot(variance, share * target.rough**2)
+        deviation = np.sqrt(variance * self.inflation)
         quantile = NormalDist().inv_cdf((1 + level) / 2)
         if not simultaneous:
             return best.mean, quantile * deviation
-        quantiles = self._simultaneous_quantiles(target.points, shifts, visits, level)
-        return best.mean, np.maximum(quantiles, quantile)[:, None] * deviation
+        quantiles = self._simultaneous_quantiles(target.points, shifts, visits, doubt, level)
+        return best.mean, np.maximum(quantiles * self._doubt_in_roughness(), quantile)[
+            :, None
+        ] * deviation
+
+    def _doubt_in_roughness(self) -> float:
+        """A path's largest error follows the size of the rough part. Too small a size costs more
+        coverage than too large a one gains, so it is taken one standard error larger."""
+        sizes = np.array([draw.rough.mean() for draw in self.draws])
+        return float(np.exp(np.log(sizes).std())) if len(sizes) and sizes.all() else 1.0
 
     def _simultaneous_quantiles(
-        self, grid: Array, shifts: Array, visits: SparseCurves, level: float
+        self, grid: Array, shifts: Array, visits: SparseCurves, doubt: Array, level: float
     ) -> Array:
         """The quantile of each subject's largest standardised error, by simulation."""
         most = _NOISY_PATH_POINTS if self.noise_is_curve else _SMOOTH_PATH_POINTS
         points = np.argsort(grid)[:: math.ceil(len(grid) / most)]
         processes = self.draws or [self.estimate]
         priors = [process.at(grid[points]) for process in processes]
-        gains = np.array([_gains(*pair, visits)[1] for pair in zip(processes, priors)])
+        gains = np.array([_gains(*pair, visits, doubt)[1] for pair in zip(processes, priors)])
         prior = np.mean([each.covariance(each) for each in priors], axis=0)
         if self.noise_is_curve:
             prior += np.diag(priors[0].noise)
@@ -128,25 +148,27 @@ class Predictor:
         return quantiles
 
 
-def _gains(process: Process, target: Process, visits: SparseCurves) -> tuple[Array, Array]:
+def _gains(
+    process: Process, target: Process, visits: SparseCurves, doubt: Array
+) -> tuple[Array, Array]:
     """The whitened residuals, and W whose rows for a subject lower its covariance by W'W."""
-    seen, factorised, white = process.observe(visits)
+    seen, factorised, white = process.observe(visits, doubt)
     return white, factorised.whiten(seen.covariance(target))
 
 
 def _condition(
-    process: Process, target: Process, visits: SparseCurves, with_variance: bool
+    process: Process, target: Process, visits: SparseCurves, doubt: Array, with_variance: bool
 ) -> _Conditioned:
     """`target` is the process at the points to predict."""
     from eigencurve.numerics.kalman import subject_sums
 
     if process.rough.any():
-        white, gains = _gains(process, target, visits)
+        white, gains = _gains(process, target, visits, doubt)
         explained = np.add.reduceat(np.square(gains), visits.starts[:-1])
         mean = target.mean + subject_sums(visits.starts, white, gains)
         return _Conditioned(mean, target.variance - explained)
     # Without a rough part all goes through z, and no visits-by-grid matrix is needed.
-    seen, factorised, white = process.observe(visits)
+    seen, factorised, white = process.observe(visits, doubt)
     gains = factorised.whiten(seen.factor)
     mean = target.mean + subject_sums(visits.starts, white, gains) @ target.factor.T
     variance = np.tile(target.variance, (len(visits), 1))

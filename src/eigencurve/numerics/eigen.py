@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from eigencurve.numerics import Array
+from eigencurve.numerics.noise import EvenNoise
 from eigencurve.numerics.threads import blas_threads, cores
 
 EPSILON = float(np.finfo(float).eps)
@@ -20,21 +21,32 @@ _MAX_PASSES = 2000
 
 @dataclass(frozen=True)
 class Goal:
-    """Which eigenpairs are wanted: the first `count`, or fewer if they reach `share`."""
+    """Which eigenpairs are wanted: the first `count`, or fewer if they reach `share`.
+
+    A share stands for at `least` so many, and for none that lie in the `noise`.
+    """
 
     count: int
     share: float = math.inf
+    least: int = 1
+    noise: EvenNoise | None = None
 
     @property
     def is_count(self) -> bool:
         return self.share > 1
 
     def wanted(self, values: Array, total: float) -> int:
-        """How many are needed; one more than `values` holds if those do not reach the share."""
+        """How many are needed; more than `values` holds if those are not enough."""
         if self.is_count:
             return self.count
-        reached = np.searchsorted(np.cumsum(values), self.share * total * (1 - 1e-12))
-        return min(self.count, int(reached) + 1)
+        reached = int(np.searchsorted(np.cumsum(values), self.share * total * (1 - 1e-12))) + 1
+        wanted = min(self.count, max(reached, self.least))
+        return self.noise.limit(wanted, values, total) if self.noise else wanted
+
+    def after(self, modes: int, share: float) -> "Goal":
+        """What is still wanted once some are settled: that `share` of the rest."""
+        noise = self.noise.after(modes) if self.noise else None
+        return Goal(self.count - modes, share, self.least - modes, noise)
 
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:

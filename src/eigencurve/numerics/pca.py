@@ -1,6 +1,7 @@
 """Weighted principal components of a matrix of any shape, from any source of row blocks."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,8 @@ def _in_rounds(rows: Rows, weights: Array, goal: Goal, estimates: int) -> Spectr
     heaviest = float(weights.max())
     root = np.sqrt(weights / heaviest)
     shift, floor = _first_shift(rows, root)
-    request = Request(Goal(limit, goal.share), estimates, floor)
+    goal = goal if goal.count == limit else replace(goal, count=limit)
+    request = Request(goal, estimates, floor)
     first, values, vectors, scores = solve(rows, shift, root, request)
     total, settled, rounds = first.total, scores.shape[1], 1
     mean = first.drift / shift.gain + (0 if shift.origin is None else shift.origin)
@@ -100,7 +102,7 @@ def _in_rounds(rows: Rows, weights: Array, goal: Goal, estimates: int) -> Spectr
         explained = float(values.sum())
         share = (goal.share * total - explained) / max(total - explained, floor)
         deflated = Shift(mean, shift.gain, (vectors * root[:, None], vectors.T / root))
-        request = Request(Goal(limit - settled, share), estimates - settled, floor)
+        request = Request(goal.after(settled, share), estimates - settled, floor)
         later = solve(rows, deflated, root, request)
         if not later.scores.size:
             break

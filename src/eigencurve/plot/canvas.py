@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from eigencurve.data import Axis, Domain
 from eigencurve.data.arrays import evenly
 from eigencurve.model import Model
+from eigencurve.model.summary import percent
 from eigencurve.numerics import Array
 
 #: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -31,7 +32,7 @@ def literal(text: object) -> str:
 
 
 def mode_title(model: Model, k: int) -> str:
-    return f"Mode {k + 1} ({model.explained_variance_ratio[k]:.1%})"
+    return f"Mode {k + 1} ({percent(model.explained_variance_ratio[k])})"
 
 
 def panel_grid(axes: Any, rows: int, columns: int, **options: Any) -> Array:
@@ -76,6 +77,12 @@ def label(side: Any, axis: Axis) -> None:
         side.set_major_formatter(FuncFormatter(lambda hours, _: axis.show(np.array([hours]))[0]))
 
 
+def _with_breaks(axis: Axis, values: Array) -> Array:
+    """Values along the ascending axis, with NaN in each hole so that no line crosses it."""
+    starts = axis.breaks(np.sort(axis.points))
+    return np.insert(values[..., axis.order].astype(float), starts, np.nan, axis=-1)
+
+
 def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **style: Any) -> None:
     """Draw one curve or many, with a single entry in the legend."""
     if len(domain.axes) != 1:
@@ -83,7 +90,8 @@ def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **st
     axis = domain.axes[0]
     if axis.names and len(axis) <= 40:
         style = {"marker": "o", "markersize": 3, **style}
-    drawn = ax.plot(axis.points[axis.order], np.atleast_2d(values)[:, axis.order].T, **style)
+    points, curves = _with_breaks(axis, axis.points), _with_breaks(axis, np.atleast_2d(values))
+    drawn = ax.plot(points, curves.T, **style)
     if name and drawn:
         drawn[0].set_label(literal(name))
     label(ax.xaxis, axis)
@@ -91,8 +99,8 @@ def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **st
 
 
 def band(ax: Axes, axis: Axis, lower: Array, upper: Array, color: str) -> None:
-    order = axis.order
-    ax.fill_between(axis.points[order], lower[order], upper[order], color=color, alpha=0.2, lw=0)
+    limits = _with_breaks(axis, np.array([axis.points, lower, upper]))
+    ax.fill_between(limits[0], limits[1], limits[2], color=color, alpha=0.2, lw=0)
 
 
 def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -> None:

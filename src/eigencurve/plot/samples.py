@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eigencurve.data import Domain, SparseCurves
+from eigencurve.data import Axis, Domain, SparseCurves
 from eigencurve.data.arrays import as_column, first_seen
 from eigencurve.data.checks import check_count
 from eigencurve.data.intake import Sample, as_sample
+from eigencurve.data.subjects import name_of
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
@@ -33,7 +34,10 @@ def subjects(
 
 
 def sample_domain(sample: Sample) -> Domain:
-    axes = (sample.axis(sample.times[:0]),) if isinstance(sample, SparseCurves) else sample.axes
+    if isinstance(sample, SparseCurves):
+        axes: tuple[Axis, ...] = (sample.axis(sample.times[:0]),)
+    else:
+        axes = tuple(axis.with_holes() for axis in sample.axes)
     return Domain(axes, np.empty(0), sample.value_label)
 
 
@@ -84,8 +88,8 @@ def scores(
     if color is None:
         ax.scatter(x, y, color=BLUE, **style)
         return ax
-    color = model.roster.align(color, "color")
-    labels, title = as_column(color), canvas.literal(getattr(color, "name", None) or "")
+    labels = as_column(model.roster.column_of(color, "color"))
+    title = canvas.literal(name_of(color, ""))
     if labels.shape != x.shape:
         raise ValueError(
             f"color needs a value for each of the {len(x)} curves, such as meta['sex']."

@@ -89,7 +89,7 @@ class Regression:
     def _design(self, data: Any, covariates: Any) -> Array:
         sample = self.model.conform(data)
         scores = self.model.scorer.scores(self.model, sample)
-        covariates = sample.roster.align(covariates, "The table of covariates")
+        covariates = sample.roster.values_of(covariates, "The table of covariates")
         fixed = self.covariates.design(covariates, len(scores))
         return np.hstack([fixed[:, :1], scores, fixed[:, 1:]])
 
@@ -112,7 +112,9 @@ class Regression:
 
 def response_of(subjects: Subjects, response: Any) -> Array:
     """A number for each curve, in their order."""
-    return finite_vector(subjects.align(response, "The response"), "The response", subjects.count)
+    return finite_vector(
+        subjects.column_of(response, "The response"), "The response", subjects.count
+    )
 
 
 class Path:
@@ -122,7 +124,7 @@ class Path:
     def __init__(self, model: Model, response: Any, covariates: Any) -> None:
         model.require_scores("A regression")
         count = len(model.scores)
-        covariates = model.roster.align(covariates, "The table of covariates")
+        covariates = model.roster.values_of(covariates, "The table of covariates")
         self.model, self.response = model, response_of(model.roster, response)
         if not np.ptp(self.response):
             raise ValueError("The response is constant, so there is nothing to explain.")

@@ -50,6 +50,7 @@ class View:
                     "label": axis.label,
                     "unit": "name" if axis.names else axis.unit,
                     "at": positions(axis, axis.points[pick]),
+                    "breaks": axis.breaks(axis.points[pick]).tolist(),
                 }
                 for axis, pick in zip(part.axes[:2], picks)
             ]

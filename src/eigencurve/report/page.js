@@ -51,15 +51,26 @@ function panel(parent, at) {
   return parent.children[at];
 }
 
+// No line crosses a hole in the domain.
+function broken(values, breaks) {
+  return Array.from(values).flatMap((value, at) => (breaks.includes(at) ? [null, value] : [value]));
+}
+
 function line(part, y, color, extra = {}) {
   const mode = part.axes[0].unit === "name" ? "lines+markers" : "lines";
-  return { x: places(part.axes[0]), y, mode, name: "", ...extra, line: { color, width: 2, ...extra.line } };
+  const { breaks } = part.axes[0];
+  return { x: broken(places(part.axes[0]), breaks), y: broken(y, breaks), mode, name: "", ...extra, line: { color, width: 2, ...extra.line } };
 }
 
 function band(part, lower, upper) {
   const edge = { mode: "lines", line: { width: 0 }, hoverinfo: "skip", showlegend: false };
   const fill = { fill: "tonexty", fillcolor: "rgba(110,110,110,0.22)" };
-  return [line(part, lower, BLUE, edge), line(part, upper, BLUE, { ...edge, ...fill })];
+  const { breaks, at } = part.axes[0];
+  return [0, ...breaks].flatMap((start, piece) => {
+    const cut = (values) => Array.from(values).slice(start, breaks[piece]);
+    const own = { axes: [{ ...part.axes[0], at: cut(at), breaks: [] }] };
+    return [line(own, cut(lower), BLUE, edge), line(own, cut(upper), BLUE, { ...edge, ...fill })];
+  });
 }
 
 function drawLines(element, part, traces, layout = {}) {
@@ -84,7 +95,7 @@ function showScree() {
   }
   let sum = 0;
   const total = { x, y: shares.map((share) => (sum += share)), name: "cumulative", line: { color: RED } };
-  const yaxis = side("share of variance", { tickformat: ".0%", hoverformat: ".1%", range: [0, 1.04] });
+  const yaxis = side("share of variance", { tickformat: ".0%", hoverformat: ".3p", range: [0, 1.04] });
   draw($("scree"), [bars, total], { xaxis: side("mode", { dtick: 1 }), yaxis, showlegend: true });
 }
 

@@ -13,7 +13,7 @@ from eigencurve.data.description import describe
 from eigencurve.diagnostics import Outliers, outliers
 from eigencurve.io.atomic import replacing
 from eigencurve.model import Model
-from eigencurve.model.summary import MAX_ROWS
+from eigencurve.model.summary import MAX_ROWS, percent
 from eigencurve.regression import Regression
 from eigencurve.report import content
 from eigencurve.report.packing import View
@@ -72,6 +72,7 @@ def write_report(
         headline=summary.headline,
         table=summary.table,
         remarks=summary.remarks,
+        percent=percent,
         total=len(sample),
         numbers=numbers,
         bands=bands,

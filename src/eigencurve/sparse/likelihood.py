@@ -10,7 +10,7 @@ noise variance is a smooth function of time.
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,9 +23,8 @@ from eigencurve.numerics import Array, kalman, quadrature
 from eigencurve.numerics.blocks import Sums, add_sums
 from eigencurve.numerics.interpolation import Bracket, bracket
 from eigencurve.numerics.threads import parallel_map
+from eigencurve.sparse.clock import POINTS
 
-#: Functions are tabulated here, and are linear in between.
-POINTS = np.linspace(0, 1, 513)
 WEIGHTS = quadrature.trapezoid(POINTS)
 #: Of the rough part. Visits hardly tell it apart from the size of that part, so it is fixed.
 CORRELATION_LENGTH = 0.25
@@ -38,20 +37,36 @@ _BATCH, _LARGE_SAMPLE = 3000, 100_000
 _INFORMING_SHARE = 0.1
 
 
+class Splines(NamedTuple):
+    """Orthonormal functions on `POINTS`, smoothest first."""
+
+    functions: Array
+    roughness: Array
+
+
+@lru_cache(maxsize=16)
+def splines_of(size: int, order: int, periodic: bool) -> Splines:
+    smoother = Smoother.of(psplines(size, order, periodic), POINTS, WEIGHTS)
+    return Splines(
+        smoother.directions, smoother.roughness / smoother.roughness[smoother.basis.nullity]
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Orthonormal `splines`, smoothest first, and the `spread` that scales the variation."""
+    """The splines of the factor and of the mean, and the `spread` that scales the variation."""
 
     splines: Array
     roughness: Array
+    mean_splines: Array
+    mean_roughness: Array
     periodic: bool
     spread: Array | None = None
 
     @classmethod
-    def of(cls, size: int, order: int, periodic: bool) -> Self:
-        smoother = Smoother.of(psplines(size, order, periodic), POINTS, WEIGHTS)
-        roughness = smoother.roughness / smoother.roughness[smoother.basis.nullity]
-        return cls(smoother.directions, roughness, periodic)
+    def of(cls, size: int, order: int, periodic: bool, mean_size: int | None = None) -> Self:
+        factor, mean = (splines_of(count, order, periodic) for count in (size, mean_size or size))
+        return cls(*factor, *mean, periodic)
 
     @property
     def scale(self) -> Array:
@@ -99,7 +114,7 @@ class Parameters:
         noise = np.exp(np.minimum(design.noise_shapes @ self.noise, 30)) + _LEAST_NOISE
         return Process(
             POINTS,
-            design.splines @ self.mean,
+            design.mean_splines @ self.mean,
             design.factor_splines @ self.factor,
             rough * design.scale,
             noise * design.scale**2,
@@ -118,6 +133,8 @@ class Evaluation(NamedTuple):
     #: A new column f of F would add f' (observed - expected) f / 2 to the log-likelihood.
     observed: Array
     expected: Array
+    #: The sum of B'V^-1 r over the subjects; F' times this is that of their expected z.
+    projected_residuals: Array
 
 
 class _Batch(NamedTuple):
@@ -173,7 +190,7 @@ class Likelihood:
             sums
         )
         size = len(design.roughness)
-        mean, factor = slice(size), slice(-1 - size, -1)
+        mean, factor = slice(len(parameters.mean)), slice(-1 - size, -1)
         squares, expected = products[-1, -1], products[factor, factor]
         factor_gradient = (observed - expected) @ parameters.factor
         gradient = [factor_gradient.T.ravel(), noise_gradient]
@@ -190,12 +207,14 @@ class Likelihood:
             information=information * self._information_scale,
             observed=observed,
             expected=expected,
+            projected_residuals=products[factor, -1],
         )
 
 
 def _tabulate(design: Design, parameters: Parameters) -> _Tables:
     process = parameters.process(design)
-    splines = [design.splines] if design.spread is None else [design.splines, design.factor_splines]
+    shared = design.spread is None and design.splines is design.mean_splines
+    splines = [design.splines] if shared else [design.mean_splines, design.factor_splines]
     above_floor = 1 - _LEAST_NOISE * design.scale**2 / process.noise
     tables = (
         [*splines, process.mean],

@@ -1,14 +1,16 @@
 """The methods for visits. Their solvers load numba, so they are imported only when they run."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from eigencurve.data import Domain, SparseCurves
+from eigencurve.data import Axis, Domain, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.model import Method, Model, Selection, assemble
-from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.model.assembly import NO_VARIATION, Trial
+from eigencurve.model.conditional import Conditional
+from eigencurve.numerics import Array
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,26 @@ class Likelihood(Method):
         return {"method": self.name}
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        return self.trial(sample, domain, selection).accept()
+
+    def trial(self, sample: Sample, domain: Domain, selection: Selection) -> Trial:
         from eigencurve.sparse.penalised import estimate_by_likelihood
 
         visits = _checked(sample, domain, selection)
-        return assemble(self, estimate_by_likelihood(visits, domain, selection), visits)
+        return Trial(self, estimate_by_likelihood(visits, domain, selection), visits)
+
+    @staticmethod
+    def saves_nothing(visits: SparseCurves, axis: Axis) -> bool:
+        """Whether the mean has so much detail that it needs about a spline for each point."""
+        from eigencurve.sparse.resolution import needs_every_point
+
+        return needs_every_point(visits, axis)
+
+    @staticmethod
+    def held_out_errors(trial: Trial, visits: SparseCurves) -> Array:
+        """Each visit less its prediction from the subject's others; NaN for gross errors."""
+        scorer = cast(Conditional, trial.estimate.scorer)
+        return np.where(scorer.discounted(visits), np.nan, scorer.left_out(visits))
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Penalties(NamedTuple):
     noise: float = 10.0
 
     def on_mean(self, design: Design) -> Array:
-        return self.mean * design.roughness + 1e-6
+        return self.mean * design.mean_roughness + 1e-6
 
     def on_column(self, design: Design) -> Array:
         return self.size + self.roughness * design.roughness
@@ -98,7 +98,7 @@ def _fellner_schall(fit: Fit) -> Penalties:
     noise = old.noise * shapes + 1e-3, fit.freedom[end:][: len(shapes)], parameters.noise**2
     mean = old.on_mean(design), fit.mean_freedom, parameters.mean**2
     return Penalties(
-        updated(old.mean, design.roughness, *mean),
+        updated(old.mean, design.mean_roughness, *mean),
         updated(old.size, np.ones(len(freedom)), *factor),
         min(_EXTRA_SMOOTHING * updated(old.roughness, design.roughness, *factor), 1e6),
         updated(old.noise, shapes, *noise),

@@ -95,6 +95,6 @@ def estimate_by_pace(
     factor = unit * vectors[:, positive] * np.sqrt(values[positive]) / root[:, None]
     flat = np.ones(len(points))
     process = Process(points, level + unit * mean, factor, 0 * flat, unit**2 * noise * flat)
-    rank = Selection.of(_SHARE).count(values[positive], values[positive].sum())
-    estimate = estimate_of(Conditional.fitted_to(visits, process), visits, domain, selection, rank)
+    selection = Selection.of(_SHARE) if selection.rule == "default" else selection
+    estimate = estimate_of(Conditional.fitted_to(visits, process), visits, domain, selection)
     return estimate, (float(mean_width), float(width))

@@ -34,11 +34,13 @@ def posterior_draws(fit: Fit, subjects: int, unit: float) -> Draws:
     faint = np.diag(fit.penalties.on_column(design)) + fit.evaluation.expected / np.sqrt(subjects)
     spare = _normal(np.linalg.inv(faint), generator, _SPARE_COLUMNS).mT
 
-    moves = np.zeros((_DRAWS, 2 * size, 1 + rank + _SPARE_COLUMNS))
-    moves[:, :size, 0], moves[:, size:, 1:] = means, np.concatenate([changes @ turn, spare], axis=2)
+    mean_size = len(parameters.mean)
+    moves = np.zeros((_DRAWS, mean_size + size, 1 + rank + _SPARE_COLUMNS))
+    moves[:, :mean_size, 0] = means
+    moves[:, mean_size:, 1:] = np.concatenate([changes @ turn, spare], axis=2)
     processes = [parameters.moved(0 * means[0], step).process(design) for step in steps]
     return Draws(
-        np.hstack([design.splines, design.factor_splines]),
+        np.hstack([design.mean_splines, design.factor_splines]),
         moves * unit,
         np.array([process.rough for process in processes]) * unit,
         np.array([process.noise for process in processes]) * unit**2,

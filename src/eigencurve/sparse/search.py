@@ -31,26 +31,20 @@ _CERTAIN_ROUGH = 0.03
 _FIRST_ROUGH = 0.3
 #: A spread is tried if the standard deviation changes by this factor over time.
 _UNEVEN_SPREAD = 3
-
-
-def _shuffled(visits: SparseCurves) -> SparseCurves:
-    """An order, fixed by the data alone, in which any leading run is a stratified sample."""
-    keys = np.add.reduceat(visits.values + np.pi * visits.times, visits.starts[:-1])
-    golden = np.arange(len(visits)) * (np.sqrt(5) - 1) / 2 % 1
-    return visits.take(np.argsort(keys, kind="stable")[np.argsort(golden)])
+#: The most that a better structure is likely to lower the AIC, for each visit.
+_WITHIN_REACH = 1.0
 
 
 class _Search:
-    def __init__(self, visits: SparseCurves, most: int) -> None:
-        self.likelihood, self.most = Likelihood(visits), most
+    def __init__(self, visits: SparseCurves, design: Design) -> None:
+        self.likelihood = Likelihood(visits)
+        distinct = len(np.unique(visits.times[:100_000]))
+        self.most = max(min(_MAX_RANK, len(design.roughness) - 2, distinct - 1, len(visits) - 1), 1)
         self.tolerance = _TOLERANCE * max(len(visits.times) / _TOLERANCE_VISITS, 1) ** 0.5
-
-    def cost(self, fit: Fit) -> float:
-        return fit.aic + _surcharge(fit.parameters)
 
     def climb(self, near: Fit, parameters: Parameters, rival: bool = True) -> Fit:
         """The maximum from these parameters. As a `rival` of `near`, it gives up if far behind."""
-        to_beat = self.cost(near) - _surcharge(parameters) if rival else np.inf
+        to_beat = cost(near) - _surcharge(parameters) if rival else np.inf
         return maximise(
             self.likelihood, near.design, parameters, near.penalties, self.tolerance, to_beat
         )
@@ -101,19 +95,9 @@ class _Search:
             tried.add(_structure(parameters))
             other = self.climb(fit, parameters)
             differs = _structure(other.parameters) != _structure(fit.parameters)
-            if differs and self.cost(other) < self.cost(fit):
+            if differs and cost(other) < cost(fit):
                 return other
         return None
-
-    def widened(self, fit: Fit, rank: int) -> Fit:
-        """With columns up to this rank, as far as the data allows. A rough part has them all."""
-        while fit.parameters.rough is None and fit.parameters.rank < rank:
-            wider = self.wider(fit, _POSSIBLE)
-            other = fit if wider is None else self.climb(fit, wider, rival=False)
-            if other.parameters.rank <= fit.parameters.rank:
-                break
-            fit = other
-        return fit
 
     def rescaled(self, fit: Fit) -> Fit:
         """The better of this fit and one in units of its own spread, if that changes much."""
@@ -128,7 +112,11 @@ class _Search:
         start = Parameters(old.mean, factor, old.noise - 2 * coefficients, None)
         design, penalties = replace(design, spread=spread), Penalties(mean=fit.penalties.mean)
         other = self.improve(maximise(self.likelihood, design, start, penalties, self.tolerance))
-        return min(fit, other, key=self.cost)
+        return min(fit, other, key=cost)
+
+
+def cost(fit: Fit) -> float:
+    return fit.aic + _surcharge(fit.parameters)
 
 
 def _surcharge(parameters: Parameters) -> float:
@@ -139,7 +127,7 @@ def _structure(parameters: Parameters) -> tuple[int, bool]:
     return parameters.rank, parameters.rough is not None
 
 
-def _sizes(visits: SparseCurves) -> Array:
+def sample_sizes(visits: SparseCurves) -> Array:
     """Numbers of subjects that grow geometrically up to all of them."""
     first = max(int(np.searchsorted(visits.starts, _FIRST_VISITS)), _FIRST_SUBJECTS)
     if len(visits) <= 2 * first:
@@ -148,31 +136,37 @@ def _sizes(visits: SparseCurves) -> Array:
     return np.geomspace(first, len(visits), steps + 1).round().astype(int)
 
 
-def _spline_count(visits: SparseCurves) -> int:
-    """More for a large sample, and more again if each subject's own visits show detail."""
-    for_sample = min(8 + round(len(visits.times) ** 0.25), 20)
-    for_subject = min(int(0.6 * np.median(visits.counts)), 30)
-    return max(for_sample, for_subject)
+def first_fit(visits: SparseCurves, design: Design, to_beat: float = np.inf) -> Fit:
+    """The best structure from scratch. It is not searched if the cost `to_beat` is far off."""
+    search = _Search(visits, design)
+    start = moment_start(visits, design, search.most)
+    hopeless = to_beat + _WITHIN_REACH * len(visits.times)
+    fit = maximise(search.likelihood, design, start, Penalties(), search.tolerance, hopeless)
+    if cost(fit) > hopeless:
+        return fit
+    return search.rescaled(search.improve(fit))
 
 
-def best_fit(visits: SparseCurves, periodic: bool, least_rank: int) -> Fit:
-    """Search on a few subjects, where steps are cheap, and revise on more and more of them."""
-    distinct, size = len(np.unique(visits.times[:100_000])), _spline_count(visits)
-    design = Design.of(size, min(3, distinct), periodic)
-    most = max(min(_MAX_RANK, size - 2, distinct - 1, len(visits) - 1), 1)
-    visits = _shuffled(visits)
-    first, *larger = _sizes(visits)
-    some = visits.take(np.arange(first))
-    search, start = _Search(some, most), moment_start(some, design, most)
-    fit = maximise(search.likelihood, design, start, Penalties(), search.tolerance)
-    fit = search.rescaled(search.improve(fit))
-    for count in larger:
-        search = _Search(visits.take(np.arange(count)), most)
-        fit = search.improve(search.climb(fit, fit.parameters, rival=False))
-    return _unshrunk(search.widened(fit, least_rank), len(visits))
+def revised(fit: Fit, visits: SparseCurves) -> Fit:
+    """The best structure near this one, for more visits or others."""
+    search = _Search(visits, fit.design)
+    return search.improve(search.climb(fit, fit.parameters, rival=False))
 
 
-def _unshrunk(fit: Fit, subjects: int) -> Fit:
+def widened(fit: Fit, visits: SparseCurves, rank: int) -> Fit:
+    """With columns up to this rank, as far as the data allows. A rough part has them all."""
+    search = None
+    while fit.parameters.rough is None and fit.parameters.rank < rank:
+        search = search or _Search(visits, fit.design)
+        wider = search.wider(fit, _POSSIBLE)
+        other = fit if wider is None else search.climb(fit, wider, rival=False)
+        if other.parameters.rank <= fit.parameters.rank:
+            break
+        fit = other
+    return fit
+
+
+def unshrunk(fit: Fit, subjects: int) -> Fit:
     """Keep the shapes that the penalty chose, but undo its pull on their variances.
 
     This is one EM step for the covariance of z, so it acts in full where scores are well known.

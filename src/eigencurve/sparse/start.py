@@ -3,7 +3,9 @@
 import numpy as np
 
 from eigencurve.data import SparseCurves
-from eigencurve.sparse.likelihood import POINTS, Design, Parameters
+from eigencurve.numerics import Array
+from eigencurve.sparse.clock import POINTS
+from eigencurve.sparse.likelihood import Design, Parameters, Splines
 from eigencurve.sparse.moments import Lattice
 
 #: A start can be coarse: moments are binned on these many times, and smoothed at every 16th point.
@@ -12,11 +14,24 @@ _BINS, _STRIDE = 48, 16
 _LEAST_SHARE = 0.02
 
 
+def rough_mean(visits: SparseCurves, splines: Splines) -> tuple[Array, Array]:
+    """The coefficients and residuals of a mean that takes all visits as independent."""
+    cells = np.rint(visits.times * (len(POINTS) - 1)).astype(np.intp)
+    counts, sums = (np.bincount(cells, weights, len(POINTS)) for weights in (None, visits.values))
+    used = splines.functions[counts > 0]
+    # Just enough penalty to bridge where no visit is: one visit's worth, on the roughest function.
+    penalty = np.diag(splines.roughness / splines.roughness[-1] + 1e-6)
+    normal = used.T @ (used * counts[counts > 0, None]) + penalty
+    coefficients = np.linalg.solve(normal, sums @ splines.functions)
+    return coefficients, visits.values - np.interp(
+        visits.times, POINTS, splines.functions @ coefficients
+    )
+
+
 def moment_start(visits: SparseCurves, design: Design, most: int) -> Parameters:
     """Bandwidths are near PACE's. The ridges flatten the local lines where visits are few."""
     coarse, lattice = POINTS[::_STRIDE], Lattice(visits.times, _BINS)
-    mean = lattice.singles(visits.times, visits.values).smooth(coarse, 0.05, ridge=0.05)
-    residuals = visits.values - np.interp(visits.times, coarse, mean)
+    mean, residuals = rough_mean(visits, Splines(design.mean_splines, design.mean_roughness))
     variance = lattice.singles(visits.times, residuals**2).smooth(coarse, 0.08, ridge=1e3)
     products = lattice.pairs(visits.with_visits(visits.times, residuals))
     bound = np.sqrt(np.outer(variance, variance))
@@ -32,4 +47,4 @@ def moment_start(visits: SparseCurves, design: Design, most: int) -> Parameters:
     factor = vectors[:, :rank] * np.sqrt(np.maximum(values[:rank], 0.01 * total))
     noise = np.zeros(design.noise_shapes.shape[1])
     noise[0] = np.log(np.clip(total - np.sum(factor**2), 0.1 * total, total))
-    return Parameters(project @ mean, factor, noise, None)
+    return Parameters(mean, factor, noise, None)

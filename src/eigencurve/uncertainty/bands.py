@@ -10,6 +10,7 @@ from eigencurve.data import Curves, Domain
 from eigencurve.data.arrays import finite_vector
 from eigencurve.data.checks import check_count, check_level
 from eigencurve.model import Model, stability
+from eigencurve.model.summary import percent
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.uncertainty.draws import Figures, Resamples, by_refitting, figures, in_score_space
@@ -17,6 +18,8 @@ from eigencurve.uncertainty.draws import Figures, Resamples, by_refitting, figur
 LEAST_CURVES = 10
 MAX_CELLS = 300_000_000
 _QUICK_DRAWS, _REFITTED_DRAWS = 1000, 200
+#: A draw whose log eigenvalue is this far off, a factor of 20, has lost or gained a whole mode.
+_VANISHED = 3.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,29 +48,60 @@ class Bootstrap:
     def _interval(self, estimate: Array, error: Array, draws: Array, errors: Array) -> Array:
         """The bootstrap-t limits of a logarithm or a logit."""
         tails = [(1 + self.level) / 2, (1 - self.level) / 2]
-        if self.model.scorer.predicts_scores:  # they give no standard error
-            return np.quantile(draws, tails[::-1], axis=0)
         return estimate - error * np.quantile((draws - estimate) / errors, tails, axis=0)
+
+    def _symmetric_interval(self, estimate: Array, draws: Array, least_error: Array) -> Array:
+        """Student's t times the draws' root mean square deviation, which takes in their bias.
+
+        For refits, whose scores give no standard error that allows for all that was estimated.
+        A mode that is missing from more than a tail of the draws has no lower limit.
+        """
+        from scipy.special import stdtrit
+
+        deviations, tail = draws - estimate, (1 - self.level) / 2
+        error = np.sqrt(np.square(deviations.clip(-_VANISHED, _VANISHED)).mean(axis=0))
+        freedom = min(len(draws), self.model.n_curves - 1)
+        width = stdtrit(freedom, 1 - tail) * np.maximum(error, least_error)
+        vanishes = (deviations < -_VANISHED).mean(axis=0) > tail
+        return np.array([np.where(vanishes, -np.inf, estimate - width), estimate + width])
+
+    def _gaussian_error(self) -> Array:
+        """Of a log eigenvalue. Predicted scores tell only as much as they are reliable."""
+        model = self.model
+        reliability = np.minimum(np.square(model.scores).mean(axis=0) / model.eigenvalues, 1)
+        return np.minimum(np.sqrt(2 / (model.n_curves - 1)) / reliability, _VANISHED)
 
     @cached_property
     def eigenvalues(self) -> Interval:
-        terms = [
-            (np.log(np.maximum(f.eigenvalues, 1e-9 * self.model.eigenvalues)), f.eigenvalue_errors)
-            for f in (self._fitted, self.resamples.figures)
-        ]
+        fitted, drawn = self._fitted, self.resamples.figures
+        estimate = np.log(fitted.eigenvalues)
+        draws = np.log(np.maximum(drawn.eigenvalues, 1e-9 * fitted.eigenvalues))
+        if self.model.recipe.is_plain_pca:
+            limits = self._interval(
+                estimate, fitted.eigenvalue_errors, draws, drawn.eigenvalue_errors
+            )
+        else:  # a sample that happens to be tame would understate its own error
+            limits = self._symmetric_interval(estimate, draws, self._gaussian_error())
         with np.errstate(over="ignore"):
-            return _around(self.model.eigenvalues, *np.exp(self._interval(*terms[0], *terms[1])))
+            return _around(self.model.eigenvalues, *np.exp(limits))
 
     @cached_property
     def explained_variance_ratio(self) -> Interval:
         from scipy.special import expit, logit
 
-        both = [
-            (f.shares.clip(1e-15, 1 - 1e-9), f.share_errors)
-            for f in (self._fitted, self.resamples.figures)
-        ]
-        terms = [(logit(shares), errors / (1 - shares)) for shares, errors in both]
-        return _around(self._fitted.shares, *expit(self._interval(*terms[0], *terms[1])))
+        def on_logit(found: Figures) -> tuple[Array, Array]:
+            shares = found.shares.clip(1e-15, 1 - 1e-9)
+            return logit(shares), found.share_errors / (1 - shares)
+
+        (estimate, error), (draws, errors) = (
+            on_logit(self._fitted),
+            on_logit(self.resamples.figures),
+        )
+        if self.model.recipe.is_plain_pca:
+            limits = self._interval(estimate, error, draws, errors)
+        else:
+            limits = self._symmetric_interval(estimate, draws, self._gaussian_error())
+        return _around(self._fitted.shares, *expit(limits))
 
     def _half_width(self, changes: Array) -> Array:
         """Student's t times the spread of the draws; or the quantile of their largest deviation."""
@@ -129,7 +163,8 @@ class Bootstrap:
         rows = zip(*self.eigenvalues[1:], *self.explained_variance_ratio[1:], self.angles)
         for mode, (low, high, least, most, angle) in enumerate(rows, start=1):
             lines.append(
-                f"{mode:>5}  variance {low:.4g} to {high:.4g}; share {least:.1%} to {most:.1%}; "
+                f"{mode:>5}  variance {low:.4g} to {high:.4g}; "
+                f"share {percent(least)} to {percent(most)}; "
                 f"turns by up to {angle:.0f}°"
             )
         return "\n".join(lines)
