@@ -30,8 +30,9 @@ def test_no_share_of_gaps_is_a_cliff(name):
         gappy = np.where(chance < share, np.nan, complete)
         mean, fills, cover = gap_figures(grid, complete, gappy)
         assert max(mean, fills) <= 1.05, share
-        two_values_each = share * len(grid) > len(grid) - 2
-        assert (0.88 if two_values_each else 0.92) <= cover <= 0.98, share
+        # A curve's gaps tend to miss their bands together, so curves count and not cells.
+        curves = np.isnan(gappy).any(axis=1).sum()
+        assert abs(cover - 0.95) <= 0.03 + 2 * np.sqrt(0.95 * 0.05 / curves), share
         # Three standard errors of a variance from the curves that are left at one point.
         allowed = 3 * np.sqrt(2 * share / (200 * (1 - share))) + 0.02
         assert_allclose(ec.fit(gappy, grid, 1).eigenvalues[0], expected, rtol=allowed)
