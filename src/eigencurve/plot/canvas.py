@@ -103,6 +103,17 @@ def band(ax: Axes, axis: Axis, lower: Array, upper: Array, color: str) -> None:
     ax.fill_between(limits[0], limits[1], limits[2], color=color, alpha=0.2, lw=0)
 
 
+def _with_blank_cells(axis: Axis, values: Array, along: int) -> tuple[Array, Array]:
+    """The ascending points and their values, with a blank cell just inside each end of a hole."""
+    points = np.sort(axis.points)
+    starts = axis.breaks(points)
+    step = np.diff(points).min() if len(starts) else 0
+    inside = np.column_stack([points[starts - 1] + step, points[starts] - step]).ravel()
+    return np.insert(points, starts.repeat(2), inside), np.insert(
+        values, starts.repeat(2), np.nan, along
+    )
+
+
 def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -> None:
     """Surfaces on one colour scale. A volume is cut through the middle of its further axes."""
     rows, columns, *further = domain.axes
@@ -112,9 +123,10 @@ def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -
     if signed:
         low, high = -max(-low, high), max(-low, high)
     style = {"vmin": low, "vmax": high, "cmap": "RdBu_r" if signed else "viridis"}
+    y, surfaces = _with_blank_cells(rows, surfaces, 1)
+    x, surfaces = _with_blank_cells(columns, surfaces, 2)
     for ax, surface in zip(axes, surfaces):
-        points = np.sort(columns.points), np.sort(rows.points)
-        mesh = ax.pcolormesh(*points, surface, shading="nearest", rasterized=True, **style)
+        mesh = ax.pcolormesh(x, y, surface, shading="nearest", rasterized=True, **style)
         label(ax.xaxis, columns)
         label(ax.yaxis, rows)
     axes[0].figure.colorbar(mesh, ax=list(axes), label=literal(domain.value_label))

@@ -51,15 +51,15 @@ function panel(parent, at) {
   return parent.children[at];
 }
 
-// No line crosses a hole in the domain.
-function broken(values, breaks) {
-  return Array.from(values).flatMap((value, at) => (breaks.includes(at) ? [null, value] : [value]));
+// No line or image crosses a hole in the domain: blanks go in where it breaks the axis.
+function withBlanks({ breaks }, values, blanks = () => [null]) {
+  return Array.from(values).flatMap((value, at) => (breaks.includes(at) ? [...blanks(at), value] : [value]));
 }
 
 function line(part, y, color, extra = {}) {
   const mode = part.axes[0].unit === "name" ? "lines+markers" : "lines";
-  const { breaks } = part.axes[0];
-  return { x: broken(places(part.axes[0]), breaks), y: broken(y, breaks), mode, name: "", ...extra, line: { color, width: 2, ...extra.line } };
+  const [axis] = part.axes;
+  return { x: withBlanks(axis, places(axis)), y: withBlanks(axis, y), mode, name: "", ...extra, line: { color, width: 2, ...extra.line } };
 }
 
 function band(part, lower, upper) {
@@ -77,11 +77,19 @@ function drawLines(element, part, traces, layout = {}) {
   draw(element, traces, { xaxis: gridSide(part.axes[0]), yaxis: side(part.label), ...layout });
 }
 
+// An image gets a blank cell just inside each end of a hole.
+function cellPlaces(axis) {
+  const at = places(axis);
+  const inside = (b) => [2 * at[b - 1] - at[b - 2], 2 * at[b] - at[b + 1]];
+  return withBlanks(axis, at, inside);
+}
+
 function drawImage(element, part, values, [zmin, zmax], title = part.label) {
   const [rows, columns] = part.axes;
   const z = rows.at.map((_, row) => values.slice(row * columns.at.length, (row + 1) * columns.at.length));
   const colorbar = { title: { text: plain(title), side: "right" }, thickness: 12 };
-  const trace = { type: "heatmap", x: places(columns), y: places(rows), z, zmin, zmax, colorscale: "Viridis", colorbar, name: "" };
+  const blanked = withBlanks(rows, z.map((row) => withBlanks(columns, row, () => [null, null])), () => [[], []]);
+  const trace = { type: "heatmap", x: cellPlaces(columns), y: cellPlaces(rows), z: blanked, zmin, zmax, colorscale: "Viridis", colorbar, name: "" };
   draw(element, [trace], { xaxis: gridSide(columns), yaxis: gridSide(rows) });
 }
 
