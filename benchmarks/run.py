@@ -10,6 +10,7 @@ SUITES = (
     "real",
     "elastic",
     "uncertainty",
+    "dependence",
     "large",
     "command",
     "growth",

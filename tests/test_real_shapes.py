@@ -158,3 +158,39 @@ def test_strides_of_different_lengths_are_pointed_out_and_normalised():
     assert_allclose(model.mean, sizes.mean() * np.sin(np.pi * model.grid), atol=2e-3)
     assert_allclose(model.eigenvalues[0], sizes.var(ddof=1) / 2, rtol=1e-3)
     assert_allclose(model.transform(table[:3, :120]), model.scores[:3], atol=1e-9)
+
+
+def test_a_code_that_lasts_for_two_visits_is_discounted():
+    clean = ec.datasets.load_pbc("albumin")
+    coded = clean.with_visits(
+        clean.times, np.where(np.isin(np.arange(1945), [0, 1, 30, 31]), 999, clean.values)
+    )
+    model = ec.fit(coded)
+    assert_allclose(model.eigenvalues[0], ec.fit(clean).eigenvalues[0], rtol=0.1)
+    assert (model.discounted(coded)["value"] == 999).sum() == 4
+
+
+def test_bands_hold_across_long_gaps_in_real_curves():
+    days, temperature, _ = ec.datasets.load_canadian_weather()
+    wavelengths, spectra, _ = ec.datasets.load_tecator()
+    covered = []
+    for grid, values in [(days, temperature), (wavelengths, spectra)]:
+        length, places = len(grid) // 3, np.arange(len(grid))
+        for seed in range(10, 13):
+            starts = np.random.default_rng(seed).integers(0, 2 * length, (len(values), 1))
+            gappy = np.where((starts <= places) & (places < starts + length), np.nan, values)
+            covered.append(gap_figures(grid, values, gappy)[2])
+    assert np.mean(covered) > 0.9
+
+
+def test_a_few_detailed_curves_are_filled_no_worse_than_by_straight_lines():
+    t = np.linspace(0, 1, 120)
+    values = np.random.default_rng(0).standard_normal((8, 120)).cumsum(axis=1).cumsum(axis=1)
+    hidden = np.random.default_rng(1).random(values.shape) < 0.3
+    gappy = np.where(hidden, np.nan, values)
+    lines = np.array([np.interp(t, t[~gaps], row[~gaps]) for row, gaps in zip(values, hidden)])
+    errors = [
+        np.std((filled - values)[hidden])
+        for filled in (ec.fit(gappy, t).trajectories(gappy).fitted, lines)
+    ]
+    assert errors[0] < 1.2 * errors[1]

@@ -19,6 +19,7 @@ from .estimators import FPCRegressor as FPCRegressor
 from .fitting import fit as fit
 from .fitting import fit_multivariate as fit_multivariate
 from .fitting import pca as pca
+from .forecasting import forecast as forecast
 from .io.reading import read as read
 from .io.store import load as load
 from .io.store import save as save

@@ -28,6 +28,12 @@ def test_it_stays_blank_in_plots_and_on_a_new_grid():
     for model in fits():
         x, y = ec.plot.components(model).lines[-1].get_data()
         assert np.nanmax(np.diff(np.where(np.isnan(y), np.nan, x))) == 1
+        assert (
+            np.isnan(
+                model.trajectories(model.visits(ec.Curves(SPECTRA[:2, ~BAND], NM[~BAND])), NM).upper
+            )
+            == BAND
+        ).all()
         moved = model.at(np.arange(400.0, 1000, 2))
         assert (np.isnan(moved.mean) == BAND[::2]).all()
         assert_allclose(moved.transform(SPECTRA[:, ::2]), model.scores, atol=0.02)

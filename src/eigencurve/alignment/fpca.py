@@ -67,7 +67,9 @@ class Elastic(Method):
                     "The curves do not differ in timing, so there are no horizontal modes."
                 )
             domain = replace(domain, value_label=f"own {axis.label}")
-        estimate = estimate_complete(Rows(space.points(aligned, warps)), space, selection)
+        estimate = estimate_complete(
+            Rows(space.points(aligned, warps)), space, selection.among(curves.roster)
+        )
         estimate = estimate._replace(converged=found.converged, iterations=found.iterations)
         return assemble(recipe, estimate, curves, domain)
 

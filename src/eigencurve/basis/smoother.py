@@ -77,7 +77,10 @@ class Smoother:
     ) -> Self:
         positions, points = positions_on(axis)[0], len(axis)
         if points < 2 * order + 2:
-            raise ValueError(f"Smoothing needs at least {2 * order + 2} points, not {points}.")
+            raise ValueError(
+                f"Smoothing needs at least {2 * order + 2} points here, not {points}: six, and two "
+                "more for each derivative."
+            )
         while True:
             size = points if size > 0.7 * points else size
             if at_hand is not None and len(at_hand.to_coefficients) == size:

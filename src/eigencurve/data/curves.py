@@ -33,6 +33,10 @@ class Curves(BaseSample):
         A name for each curve. The default is its row number.
     meta : data frame or mapping with n rows, optional
         Covariates. A table that is labelled with ids is matched to the curves by them.
+    subjects : array of shape (n,), name of a covariate, or False, optional
+        Whose curve each one is. By default, curves with the same id are one subject's.
+    serial : bool, optional
+        Whether the rows follow each other in time. By default they do if the ids are dates.
     value_label : str
         What the values measure, for plots. A named series as `grid` labels the other axis.
     dim : str, optional
@@ -49,6 +53,8 @@ class Curves(BaseSample):
         grid: Any = None,
         ids: Any = None,
         meta: Any = None,
+        subjects: Any = None,
+        serial: bool | None = None,
         *,
         value_label: str = "value",
         dim: str | None = None,
@@ -65,7 +71,7 @@ class Curves(BaseSample):
             self.roster = Subjects.of(self.values.shape[0], ids)
             if is_frame(values):
                 self.roster = replace(self.roster, index=unnamed_index(values))
-        self.meta = meta
+        self.roster = self.roster.with_covariates(meta).with_design(subjects, serial)
 
     def _unpack(self, array: Any, grid: Any, ids: Any, dim: str | None) -> None:
         field = xarrays.unpack(array, dim)

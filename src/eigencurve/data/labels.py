@@ -11,6 +11,7 @@ from eigencurve.numerics import Array
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(\.0*)?")
 _DATE = re.compile(r"\d{4}-(0\d|1[0-2])(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?")
+_ZONED_DATE = re.compile(rf"({_DATE.pattern})([+-]\d\d:\d\d)?")
 _MIDNIGHT = "0000-01-01T00:00:00.000000000"
 _NAMED_IN_A_MESSAGE = 5
 
@@ -50,6 +51,25 @@ def _plain(label: str) -> str:
     if _DATE.fullmatch(label):
         return label.replace(" ", "T") + _MIDNIGHT[len(label) :]
     return label
+
+
+def as_days(ids: Array) -> Array | None:
+    """Days since 1970, if every id is a date: as a timestamp, a period or ISO text."""
+    if ids.dtype.kind == "M":
+        return (ids - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    if ids.dtype.kind not in "OUT" or not len(ids):
+        return None
+    if hasattr(ids[0], "calendar"):  # cftime
+        return np.array([date.toordinal(fractional=True) for date in ids])
+    if hasattr(ids[0], "start_time"):  # periods
+        ids = np.array([period.start_time for period in ids])
+    if not _DATE.match(str(ids[0])):
+        return None
+    dates = [_ZONED_DATE.fullmatch(label) for label in as_text(ids)]
+    try:
+        return as_days(np.array([date[1] for date in dates], "M8[us]")) if all(dates) else None  # type: ignore[index]
+    except ValueError:  # 2020-02-31 only looks like one
+        return None
 
 
 def listed(labels: Iterable[str], show: Callable[[str], str] = repr) -> str:

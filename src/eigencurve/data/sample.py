@@ -46,6 +46,11 @@ class BaseSample(ABC):
     def meta(self, table: Any) -> None:
         self.roster = self.roster.with_covariates(table)
 
+    @property
+    def groups(self) -> Array:
+        """A code for each curve's subject, or stretch of a series: `groups` for scikit-learn."""
+        return self.roster.dependence.folds(len(self))
+
     def labelled_as(self, source: "BaseSample") -> Self:
         """Take over the labels of another form of the same sample."""
         self.roster, self.value_label = source.roster, source.value_label

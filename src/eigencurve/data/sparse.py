@@ -20,7 +20,10 @@ class SparseCurves(BaseSample):
     """Visits in long form: one id, time and value for each, in any row order.
 
     Subjects are kept in the order of their first row. Rows whose value is NaN are left out, and
-    repeated times count as repeated measurements. `meta` has a row for each subject.
+    repeated times count as repeated measurements. `meta` has a row for each id.
+
+    If an id stands for one day or spell of a person, `subjects` says whose each is, as a column
+    of `meta` or a label for each id. `serial` is as for `Curves`.
 
     Attributes
     ----------
@@ -30,7 +33,15 @@ class SparseCurves(BaseSample):
     """
 
     def __init__(
-        self, ids: Any, times: Any, values: Any, meta: Any = None, *, value_label: str | None = None
+        self,
+        ids: Any,
+        times: Any,
+        values: Any,
+        meta: Any = None,
+        subjects: Any = None,
+        serial: bool | None = None,
+        *,
+        value_label: str | None = None,
     ) -> None:
         mixed = isinstance(ids, list | tuple) and len(set(map(type, ids))) > 1
         labels = np.array(ids, object) if mixed else as_column(ids)
@@ -47,10 +58,10 @@ class SparseCurves(BaseSample):
                 f"values has an infinite value in row {row} (subject {labels[row]}); "
                 "correct it, or mark it as NaN."
             )
-        subjects, names = first_seen(labels)
+        owners, names = first_seen(labels)
         self.roster = Subjects(len(names), names, name_of(ids, "id"))
         if meta is not None:  # it may be each subject's first row of the same long table
-            first_rows = np.unique(subjects, return_index=True)[1]
+            first_rows = np.unique(owners, return_index=True)[1]
             index = unnamed_index(ids)
             self.roster = replace(
                 self.roster, index=first_rows if index is None else index[first_rows]
@@ -59,15 +70,16 @@ class SparseCurves(BaseSample):
             raise ValueError("ids has a missing entry; give each visit a subject, or remove it.")
         if np.isnan(numbers).any():
             seen = ~np.isnan(numbers)
-            subjects, points, numbers = subjects[seen], points[seen], numbers[seen]
-        counts = np.bincount(subjects, minlength=len(self.ids))
+            owners, points, numbers = owners[seen], points[seen], numbers[seen]
+        counts = np.bincount(owners, minlength=len(self.ids))
         if not counts.all():
             raise ValueError(f"Subject {self.ids[counts.argmin()]} has no observations; remove it.")
-        step = np.diff(subjects)
+        step = np.diff(owners)
         if not ((step > 0) | ((step == 0) & (np.diff(points) >= 0))).all():
-            order = np.lexsort((points, subjects))
+            order = np.lexsort((points, owners))
             points, numbers = points[order], numbers[order]
         self.times, self.values, self.meta = points, numbers, meta
+        self.roster = self.roster.with_design(subjects, serial)
         self.starts = np.r_[0, counts.cumsum()]
         self.value_label = value_label or name_of(values, "value")
         self._axis = Axis(points[:0], name_of(times, "t"), unit)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from eigencurve.data import labels
-from eigencurve.data.arrays import as_column, is_frame, named_columns
+from eigencurve.data.arrays import as_column, first_seen, is_absent, is_frame, named_columns
+from eigencurve.data.dependence import Clustered, Dependence, Independent, Serial
 from eigencurve.numerics import Array
 
 _ID_NAME = re.compile(
@@ -31,6 +33,10 @@ class Subjects:
     numbers: Array | None = None
     #: Each curve's row label in the pandas table that it came from, if that has no name.
     index: Array | None = None
+    #: Whose curve each one is. By default, curves with the same id are one subject's.
+    groups: Array | None = None
+    #: Whether the rows follow each other in time. By default they do if the ids are dates.
+    serial: bool | None = None
 
     @classmethod
     def of(cls, count: int, ids: Any = None, covariates: Any = None) -> Self:
@@ -59,6 +65,58 @@ class Subjects:
         index = unnamed_index(table) if self.index is None else self.index
         return replace(self, covariates=table, index=index)
 
+    def with_design(self, subjects: Any, serial: bool | None) -> Self:
+        """`subjects` is a label for each curve, the name of a covariate, or False for none."""
+        if subjects is None and serial is None:
+            return self
+        if not isinstance(serial, bool | np.bool_ | None):
+            raise ValueError(f"serial must be True or False, not {serial!r}.")
+        groups = self.groups if subjects is None else self._groups_from(subjects)
+        return replace(self, groups=groups, serial=self.serial if serial is None else bool(serial))
+
+    def _groups_from(self, subjects: Any) -> Array:
+        if subjects is False:
+            return np.arange(self.count)
+        if isinstance(subjects, str):
+            columns = {self.label: self.ids, **named_columns(self.covariates)}
+            if subjects not in columns:
+                raise ValueError(
+                    f"subjects must be one of {labels.listed(columns)}, not {subjects!r}."
+                )
+            subjects = columns[subjects]
+        groups = as_column(self.column_of(subjects, "subjects"))
+        if groups.shape != (self.count,):
+            raise ValueError(f"subjects has shape {groups.shape} for {self.count} curves.")
+        if groups.dtype.kind in "fOM" and any(map(is_absent, groups)):
+            raise ValueError("subjects has a missing entry; give each curve its subject.")
+        return groups
+
+    @property
+    def owners(self) -> Array:
+        return self.ids if self.groups is None else self.groups
+
+    @cached_property
+    def dates(self) -> Array | None:
+        """The ids in days, if they are dates."""
+        return None if self.names is None else labels.as_days(self.names)
+
+    @cached_property
+    def time_order(self) -> Array:
+        """The rows by date, or else as they stood before any indexing."""
+        times = self.numbers if self.dates is None else self.dates
+        return np.arange(self.count) if times is None else np.argsort(times, kind="stable")
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        """This is the one place that knows what is independent. Subjects go before time."""
+        if self.names is not None or self.groups is not None:
+            codes, distinct = first_seen(self.owners)
+            if 1 < len(distinct) < self.count:
+                return Clustered(codes)
+        if self.serial or (self.serial is None and self.dates is not None):
+            return Serial(self.time_order)
+        return Independent(declared=self.serial is not None or self.groups is not None)
+
     def take(self, rows: Array) -> Self:
         return replace(
             self,
@@ -67,6 +125,7 @@ class Subjects:
             covariates=None if self.covariates is None else _rows_of(self.covariates, rows),
             numbers=rows if self.numbers is None else self.numbers[rows],
             index=None if self.index is None else self.index[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     def rows_named(self, names: Array) -> Array:
@@ -125,11 +184,6 @@ class Subjects:
         """The share of the ids that are among these labels."""
         own, found = labels.spelled_alike(labels.as_text(self.ids), labels.as_text(others))
         return len(set(own) & set(found)) / len(set(own))
-
-    def resample(self, generator: np.random.Generator, order: Array) -> Array:
-        """The rows of one bootstrap sample. `order` ranks the curves by their data alone, so
-        that the order of the rows does not matter."""
-        return order[generator.integers(self.count, size=self.count)]
 
     def _labels_of(self, table: Any) -> Any:
         """A table's row labels, or None if it only has an order."""

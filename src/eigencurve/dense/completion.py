@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigencurve.data import Axis
+from eigencurve.dense.calibration import Calibration, calibrate
 from eigencurve.dense.factors import fit_factors
 from eigencurve.model.gaps import GapBatch, fill_gaps, gap_products, residual_variance
 from eigencurve.numerics import Array
@@ -22,6 +24,7 @@ class Completion(NamedTuple):
     #: For bands; see `Factors`.
     allowance: Array
     converged: bool
+    calibration: Calibration = Calibration()
 
     def hidden(self, functionals: Array) -> tuple[Array, Array]:
         """The covariance S that filling hides: functionals @ S, and the diagonal of S."""
@@ -52,13 +55,19 @@ class Completion(NamedTuple):
 
 @blas_threads(1)
 @progress("Filling gaps")
-def complete(values: Array) -> Completion:
-    """Noise belongs to the cells and not to the inner product, so quadrature plays no part here."""
-    mean, factor, variance, allowance, converged = fit_factors(values)
+def complete(values: Array, axis: Axis | None = None) -> Completion:
+    """Noise belongs to the cells and not to the inner product, so quadrature plays no part here.
+
+    Curves, which have an `axis`, are first tried on further gaps.
+    """
+    calibration = Calibration()
+    if axis is not None:
+        calibration = calibrate(values, axis.order, np.sort(axis.points))
+    mean, factor, variance, allowance, converged = fit_factors(values, calibration.ridge)
     filled, missing = values.copy(), np.isnan(values)
     if not variance.any():
         return Completion(
             values, np.where(missing, mean, values), [], factor, variance, allowance, True
         )
     batches = list(fill_gaps(filled, missing, mean, factor, variance))
-    return Completion(values, filled, batches, factor, variance, allowance, converged)
+    return Completion(values, filled, batches, factor, variance, allowance, converged, calibration)

@@ -18,6 +18,8 @@ _RUN = 8
 _SMOOTH = 0.5
 #: ...and that is these many standard errors.
 _BEYOND_CHANCE = 3.5
+#: Among fewer curves, one can hold half of a real mode.
+_ENOUGH_CURVES = 15
 
 
 def leading_modes(
@@ -52,6 +54,7 @@ def _real_modes(spectrum: Spectrum, count: int, domain: Domain, curves: int) -> 
         beyond[k] = _is_beyond_noise(values[k], k + 1, left, domain, curves) or _is_smooth(
             shapes[k], domain
         )
+        beyond[k] &= not _is_one_wild_value(spectrum, k, domain)
         if beyond[k] and k < rank // 2:
             break  # it vouches for those before it
         left = left + values[k] * np.square(shapes[k])
@@ -76,6 +79,15 @@ def _is_beyond_noise(value: float, modes: int, left: Array, domain: Domain, curv
     average = min(total / cells, 2 * restored * peak) if domain.variables else total / cells
     peak = max(restored * peak, average)
     return bool(value > noise_edge(total, peak, rows, cells))
+
+
+def _is_one_wild_value(spectrum: Spectrum, k: int, domain: Domain) -> bool:
+    """Heavy-tailed noise gives modes that belong to a single curve, and have no shape."""
+    scores = spectrum.scores
+    if domain.variables or k >= scores.shape[1] or len(scores) < _ENOUGH_CURVES:
+        return False
+    largest = max(scores[:, k].max(), -scores[:, k].min()) ** 2 / (len(scores) - 1)
+    return largest > spectrum.eigenvalues[k] / 2 and not _is_smooth(spectrum.components[k], domain)
 
 
 def _is_smooth(shape: Array, domain: Domain) -> bool:

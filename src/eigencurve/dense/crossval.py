@@ -14,10 +14,14 @@ _MAX_CELLS = 20_000_000
 
 def resolved(selection: Selection, rows: Rows, weights: Array) -> Selection:
     """The selection, with "cv" turned into a count."""
-    return Selection.of(_best_rank(rows, weights)) if selection.rule == "cv" else selection
+    return (
+        Selection.of(_best_rank(rows, weights, selection.units))
+        if selection.rule == "cv"
+        else selection
+    )
 
 
-def _best_rank(rows: Rows, weights: Array) -> int:
+def _best_rank(rows: Rows, weights: Array, units: Array | None) -> int:
     """Components come from other curves; each entry is predicted from the rest of its own curve.
 
     Holding out whole curves would always favour more components, because a curve's own noise
@@ -25,9 +29,16 @@ def _best_rank(rows: Rows, weights: Array) -> int:
     """
     if rows.shape[0] < 4:
         raise ValueError("n_components='cv' needs at least four curves.")
-    values = rows.sample(max(_MAX_CELLS // rows.shape[1], 200)).astype(float)
+    numbers, some = rows.few(max(_MAX_CELLS // rows.shape[1], 200))
+    values = some.read().astype(float)
+    codes = (
+        np.arange(len(values))
+        if units is None
+        else np.unique(units[numbers], return_inverse=True)[1]
+    )
     # Folds follow a projection of the values, so that the order of the rows does not matter.
-    folds = np.argsort(np.argsort(values @ weights)) % min(_FOLDS, len(values))
+    levels = np.bincount(codes, values @ weights) / np.bincount(codes)
+    folds = np.argsort(np.argsort(levels))[codes] % _FOLDS
     most = 10
     while True:
         errors = sum(_errors(values, folds == fold, weights, most) for fold in np.unique(folds))

@@ -80,8 +80,11 @@ class _Loadings(NamedTuple):
     information: Array
 
 
-def fit_factors(values: Array) -> Factors:
-    """Factors are added while the residuals show them, and dropped when they shrink to nothing."""
+def fit_factors(values: Array, ridge: float = 0.0) -> Factors:
+    """Factors are added while the residuals show them, and dropped when they shrink to nothing.
+
+    `ridge` is a share of each point's variance that counts as noise, whatever the residuals say.
+    """
     origin, unit, table = _standardise(values)
     count, size = values.shape
     if not table.squares.any():
@@ -91,7 +94,7 @@ def fit_factors(values: Array) -> Factors:
     noise, fitted, converged = np.ones(size), np.zeros(values.shape), False
     gaps, growing, settled_rank = table.seen == 0, True, -1
     for step in range(_MAX_STEPS):
-        loadings = _update_loadings(table, scores, noise)
+        loadings = _update_loadings(table, scores, noise, ridge)
         noise, spread = loadings.noise, scores.spread
         scores = _update_scores(table, loadings, spread)
         before, fitted = fitted, loadings.means[:, 0] + scores.means @ loadings.means[:, 1:].T
@@ -112,7 +115,7 @@ def fit_factors(values: Array) -> Factors:
         if converged := settled:
             break
     # These loadings go with the last scores, even if the steps ran out just after a change of rank.
-    loadings = _update_loadings(table, scores, noise)
+    loadings = _update_loadings(table, scores, noise, ridge)
     factor = symmetric_root(scores.spread * count / (count - 1)) @ loadings.means[:, 1:].T * unit
     left = (loadings.noise + loadings.uncertainty) * unit**2
     # Other points say something about a point's noise only as far as the factors explain them.
@@ -168,7 +171,7 @@ def _second_moments(means: Array, covariances: Array) -> Array:
     return means[:, :, None] * means[:, None] + covariances
 
 
-def _update_loadings(table: _Table, scores: _Scores, noise: Array) -> _Loadings:
+def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float) -> _Loadings:
     """A Bayesian regression of each point on the scores of the curves that have it."""
     (count, size), width = table.values.shape, scores.means.shape[1] + 1
     design = np.column_stack([np.ones(count), scores.means])
@@ -193,7 +196,7 @@ def _update_loadings(table: _Table, scores: _Scores, noise: Array) -> _Loadings:
         misfit += np.einsum("ja,ja->j", own, (grams @ own[..., None])[..., 0])
         squares = np.maximum(misfit, 0) + np.einsum("jab,jab->j", grams, covariances)
         pooled = (squares + _PRIOR_CURVES * typical_noise) / (table.counts[points] + _PRIOR_CURVES)
-        new_noise[points] = pooled + _LEAST_NOISE
+        new_noise[points] = np.maximum(pooled, ridge) + _LEAST_NOISE
         uncertainty[points] = covariances.reshape(len(own), -1) @ average.ravel()
         moments = _second_moments(own, covariances)
         moment += moments.sum(axis=0) / size

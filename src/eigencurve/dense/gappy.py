@@ -22,7 +22,8 @@ def estimate_gappy(completion: Completion, space: Space, selection: Selection) -
     rank = len(completion.factor)
     spectrum, distinct = leading_modes(rows, space.domain, selection, rank, rows.shape[0])
     lengths = reference_lengths(rows, spectrum.mean, weights)
-    scorer = Integral(completion.factor, completion.variance, lengths, completion.allowance)
+    bands = completion.allowance, completion.calibration.inflation
+    scorer = Integral(completion.factor, completion.variance, lengths, *bands)
     if not completion.variance.any():
         notes = ("The observed values do not vary, so there is a mean but no modes.",)
         scores = np.empty((rows.shape[0], 0))

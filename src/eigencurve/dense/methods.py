@@ -52,14 +52,14 @@ class OnGrid(Method):
         """Raises `NotFinite` if a cell that the domain uses is missing."""
         space = self.space(curves, domain)
         rows = space.encode(curves.rows.select(domain.cells))
-        return assemble(self, self.estimate(rows, space, selection), curves)
+        return assemble(self, self.estimate(rows, space, selection.among(curves.roster)), curves)
 
     def trial_with_gaps(
         self, curves: Curves, domain: Domain, selection: Selection, gaps: Array
     ) -> Trial:
         """`gaps` is from `locate_gaps`. Cells that no curve has are left out of the domain."""
         gaps = gaps if domain.cells is None else gaps[domain.cells]
-        unseen = gaps == len(curves)
+        unseen, selection = gaps == len(curves), selection.among(curves.roster)
         notes: tuple[str, ...] = ()
         if unseen.any():
             if names := domain.variables:
@@ -68,19 +68,20 @@ class OnGrid(Method):
             notes = (f"{unseen.sum():,} points are missing in every curve, and stay NaN.",)
         space = self.space(curves, domain)
         rows = space.encode(curves.rows.select(domain.cells))
+        axis, outdone = domain.compact().axes[0] if domain.is_curve else None, False
         if gaps[~unseen].any():
-            filled = complete(rows.read().astype(float, copy=False))
+            filled = complete(rows.read().astype(float, copy=False), axis)
             estimate = self.estimate_filled(filled, space, selection)
             method, estimate = self.for_gaps(), estimate._replace(converged=filled.converged)
-            if domain.is_curve and filled.variance.any():
-                verdict = assess(filled, domain.compact().axes[0])
+            if axis is not None and filled.variance.any():
+                verdict, outdone = assess(filled, axis), filled.calibration.loses_to_lines
                 estimate, notes = (
                     estimate._replace(failures=verdict.failures),
                     notes + verdict.notes,
                 )
         else:
             method, estimate = self, self.estimate(rows, space, selection)
-        return Trial(method, estimate._replace(notes=(*notes, *estimate.notes)), curves)
+        return Trial(method, estimate._replace(notes=(*notes, *estimate.notes)), curves, outdone)
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,9 @@ from eigencurve.sparse.methods import Likelihood, Pace
 
 #: Curves with these many points show their own detail, which splines could lose.
 _DETAILED = 60
-#: A fit on the grid that fails its check is tried with splines, up to these many values.
-_MAX_SECOND_TRY = 200_000
+#: A fit on the grid that fails its check is tried with splines, up to these many values; one that
+#: is only outdone by interpolation, up to these many, which take a few seconds.
+_MAX_SECOND_TRY, _MAX_RIVAL = 200_000, 8000
 #: Results follow the clock of the visits if one even step would span this share of it.
 _CROWDED_STEP = 0.08
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
@@ -94,12 +95,12 @@ def fit_curves(curves: Curves, request: Request) -> Model:
         return on_grid().accept()
     splines_domain = domain.without(bridged.axes)
     counts = np.count_nonzero(~np.isnan(values), axis=1)
-    if not _suits_a_grid(counts, int(seen.sum())):
-        return _splines_first(SparseCurves.from_curves(curves), splines_domain, request, on_grid)
-    if request.suits_splines and schedule_of(values, domain.axes[0]).lacks_pairs:
+    lacks_pairs = request.suits_splines and schedule_of(values, domain.axes[0]).lacks_pairs
+    if lacks_pairs or not _suits_a_grid(counts, int(seen.sum())):
         return _splines_first(SparseCurves.from_curves(curves), splines_domain, request, on_grid)
     grid = on_grid()
-    if not grid.is_sound and request.suits_splines and counts.sum() <= _MAX_SECOND_TRY:
+    affordable = counts.sum() <= (_MAX_RIVAL if grid.is_sound else _MAX_SECOND_TRY)
+    if (grid.outdone or not grid.is_sound) and request.suits_splines and affordable:
         splines = Likelihood().trial(curves, splines_domain, request.selection)
         return (splines if splines.is_sound else grid).accept()
     return grid.accept()
@@ -112,8 +113,10 @@ def _splines_first(
     request.for_visits()  # refuses the options that do not apply
     axis = domain.axes[0]
     shared = contest.shares_a_grid(visits, axis)
-    if shared and Likelihood.saves_nothing(visits, axis):
-        return on_grid().accept()
+    if shared and contest.grid_goes_first(visits, axis):
+        grid = on_grid()
+        if grid.is_sound and not (grid.outdone and len(visits.times) <= _MAX_RIVAL):
+            return grid.accept()
     splines = Likelihood().trial(visits, domain, request.selection)
     rivals = shared and contest.worth_a_contest(visits, axis, splines)
     if rivals and contest.grid_predicts_better(visits, axis, splines):

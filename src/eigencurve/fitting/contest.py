@@ -11,10 +11,16 @@ from eigencurve.data.arrays import evenly
 from eigencurve.dense.completion import complete
 from eigencurve.model.assembly import Trial
 from eigencurve.numerics import Array
+from eigencurve.sparse import gross
 from eigencurve.sparse.methods import Likelihood
 
 #: The grid is a rival once its points have these many curves on average.
-_CURVES_AT_A_POINT = 8
+_CURVES_AT_A_POINT = 4
+#: With this share of the grid seen, and each pair of points seen together by these many curves for
+#: each point of the grid, the covariance needs no smoothing.
+_MOSTLY_SEEN, _PAIRS_FOR_A_POINT = 0.5, 3
+#: Up to these many values, splines are quick enough to be tried all the same.
+_SLOW_SPLINES = 5000
 #: With less of the grid seen, it can only win where the splines fail their check.
 _WELL_SEEN = 0.25
 #: Every so many values is held out, among at most these many cells.
@@ -28,6 +34,16 @@ def shares_a_grid(visits: SparseCurves, axis: Axis) -> bool:
     return bool(enough and visits.is_on(axis).all() and visits.steps.all())
 
 
+def grid_goes_first(visits: SparseCurves, axis: Axis) -> bool:
+    """Whether splines have little to offer. Only they discount gross errors, so none may show."""
+    seen = len(visits.times) / (len(visits) * len(axis))
+    many_pairs = seen >= _MOSTLY_SEEN and len(visits) * seen**2 >= _PAIRS_FOR_A_POINT * len(axis)
+    many_pairs = many_pairs and len(visits.times) > _SLOW_SPLINES
+    return (many_pairs or Likelihood.saves_nothing(visits, axis)) and not gross.isolated(
+        visits
+    ).any()
+
+
 def worth_a_contest(visits: SparseCurves, axis: Axis, splines: Trial) -> bool:
     well_seen = len(visits.times) >= _WELL_SEEN * len(visits) * len(axis)
     return well_seen or not splines.is_sound
@@ -38,8 +54,8 @@ def grid_predicts_better(visits: SparseCurves, axis: Axis, splines: Trial) -> bo
     visits = visits.take(evenly(len(visits), max(_MAX_CELLS // len(axis), 200)))
     spline_errors = Likelihood.held_out_errors(splines, visits)
     subjects, points = visits.subjects, axis.nearest(visits.times)[0]
-    held = _held_out(visits, points) & ~np.isnan(spline_errors)
-    if held.sum() < 2:
+    held = _held_out(visits, points)
+    if held.sum() < 2 or np.isnan(spline_errors).any():  # the grid would follow a gross error
         return False
     table = np.full((len(visits), len(axis)), np.nan)
     table[subjects[~held], points[~held]] = visits.values[~held]

@@ -14,6 +14,7 @@ from eigencurve.data.subjects import Subjects
 from eigencurve.dense.methods import Dense, Gappy, Smooth
 from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
+from eigencurve.forecasting import Backtest, Forecast
 from eigencurve.model import Model
 from eigencurve.model.conditional import Conditional
 from eigencurve.model.integral import Integral, OneVariable
@@ -54,15 +55,17 @@ register(
         "noise_variance scores score_covariance converged iterations notes reading stands_out",
         subjects="roster",
     ),
-    Record("subjects", Subjects, "count label covariates numbers index", ids="names"),
+    Record("subjects", Subjects, "count label covariates numbers index groups serial", ids="names"),
     Record("domain", Domain, "axes weights value_label cells parts headers"),
     Record("axis", Axis, "points label unit period names sphere holes"),
     Record(
         "regression",
         Regression,
-        "model covariates coefficients error_factor fitted_values residuals",
+        "model covariates coefficients error_factor fitted_values residuals units caveat",
     ),
     Record("covariates", Covariates, "levels"),
+    Record("forecast", Forecast, "model ids fitted lower upper level season backtest notes"),
+    Record("backtest", Backtest, "periods error last_curve_error last_season_error coverage"),
     # Methods
     Record("dense", Dense),
     Record("gappy", Gappy),
@@ -82,8 +85,8 @@ register(
         "registration", Registration, "knots directions shrink unit penalty cells template centring"
     ),
     # Scorers
-    Record("integral", Integral, "factor variance lengths allowance"),
-    Record("one-variable", OneVariable, "factor variance lengths allowance"),
+    Record("integral", Integral, "factor variance lengths allowance inflation"),
+    Record("one-variable", OneVariable, "factor variance lengths allowance inflation"),
     Record("conditional", Conditional, "process draws lengths hedge unresolved"),
     Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),

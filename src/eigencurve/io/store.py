@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigencurve import __version__
+from eigencurve.forecasting import Forecast
 from eigencurve.io import format1
 from eigencurve.io.atomic import replacing
 from eigencurve.io.records import BY_CLASS, BY_TAG
@@ -74,9 +75,9 @@ def _decode(node: Any, arrays: Any) -> Any:
     return node
 
 
-def save(model: Model | Regression, path: str | os.PathLike[str]) -> None:
-    """Write a model or a regression to exactly this path. The curves themselves are not stored."""
-    if not isinstance(model, Model | Regression):
+def save(model: Model | Regression | Forecast, path: str | os.PathLike[str]) -> None:
+    """Write a model, a regression or a forecast to exactly this path, without the curves."""
+    if not isinstance(model, Model | Regression | Forecast):
         raise TypeError(
             f"save needs a Model, such as an estimator's model_, not {type(model).__name__}."
         )
@@ -91,7 +92,7 @@ def save(model: Model | Regression, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model or Regression that `save` wrote."""
+    """The Model, Regression or Forecast that `save` wrote."""
     with Path(path).expanduser().open("rb") as file:
         try:
             arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)

@@ -44,13 +44,15 @@ class Trial(NamedTuple):
     recipe: Method
     estimate: Estimate
     sample: Sample
+    #: Whether a calculation by hand predicts held-out values clearly better.
+    outdone: bool = False
 
     @property
     def is_sound(self) -> bool:
         return self.estimate.converged and not self.estimate.failures
 
     def accept(self) -> Model:
-        return assemble(*self)
+        return assemble(self.recipe, self.estimate, self.sample)
 
 
 def signs(basis: Array, domain: Domain) -> Array:

@@ -15,6 +15,7 @@ from eigencurve.numerics import Array
 _MAX_COVARIANCE_POINTS = 30_000
 #: Scores that differ by less than this share of the total deviation are the same.
 _SAME_SCORE = 1e-5
+_LEADING = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -97,6 +98,11 @@ class Expansion:
     def score_spread(self) -> Array:
         """The covariance of the scores."""
         return np.diag(self.eigenvalues) if self.score_covariance is None else self.score_covariance
+
+    @property
+    def leading_scores(self) -> Array:
+        """Those of the modes whose memory decides what is independent, in standard deviations."""
+        return self.scores[:, :_LEADING] / np.sqrt(self.eigenvalues[:_LEADING])
 
     @property
     def explained_variance_ratio(self) -> Array:

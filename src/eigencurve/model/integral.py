@@ -60,6 +60,8 @@ class Integral(Scorer):
     #: What a band must add to each cell's variance, if `variance` already allows for the error in
     #: the factor. Otherwise bands are widened as for a regression.
     allowance: Array | None = None
+    #: What held-out values then show that a band's variance must be multiplied by.
+    inflation: float = 1.0
 
     predicts_scores = False
 
@@ -135,7 +137,7 @@ class Integral(Scorer):
         if self.allowance is None:
             inflation = estimation_inflation(model.n_curves, len(self.factor))
         else:
-            inflation, left = 1.0, left + self.allowance
+            inflation, left = self.inflation, left + self.allowance
         left = model.space.decode(np.sqrt(left)) ** 2
         fine = model.domain.interpolate(table, (replace(axis, points=points),))
         noise = np.interp(points, ordered, left[axis.order])

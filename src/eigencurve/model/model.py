@@ -150,6 +150,7 @@ class Model(Expansion):
         fitted, width = predictor.predict(
             visits, axis.locate(times), level if level is None else check_level(level), simultaneous
         )
+        fitted[:, axis.in_holes(axis.locate(times))] = np.nan
         return Trajectories(visits.ids, times, fitted, fitted - width, fitted + width)
 
     def discounted(self, data: Any) -> Any:

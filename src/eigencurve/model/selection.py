@@ -1,12 +1,13 @@
 """How many components to keep."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
+from eigencurve.data.subjects import Subjects
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import Goal
 
@@ -22,6 +23,8 @@ class Selection:
 
     goal: Goal
     rule: str | None = None
+    #: For "cv": a code for each curve, shared by those that must be held out together.
+    units: Array | None = None
 
     @classmethod
     def of(cls, n_components: Any) -> Self:
@@ -38,6 +41,12 @@ class Selection:
             "n_components must be a positive whole number, a share of variance between 0 and 1, "
             f"'elbow' or 'cv', not {n_components!r}."
         )
+
+    def among(self, subjects: Subjects) -> Self:
+        """Knowing which of these curves are independent, if the rule needs to."""
+        if self.rule != "cv" or subjects.dependence.is_independent:
+            return self
+        return replace(self, units=subjects.dependence.folds(subjects.count))
 
     @property
     def least(self) -> int:

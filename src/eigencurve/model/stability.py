@@ -16,7 +16,8 @@ def close_pairs(model: Expansion) -> list[tuple[int, int]]:
     """Neighbouring modes, counted from 1, whose eigenvalues could well be equal.
 
     Under a tie, n log(ratio)^2 / 4 is chi-squared with two degrees of freedom (Anderson's test).
-    Heavy tails, and scores that few visits leave uncertain, both lower the effective n.
+    Heavy tails, scores that few visits leave uncertain, and curves that are not
+    independent, all lower the effective n.
     """
     if model.score_covariance is not None:
         return []
@@ -31,10 +32,22 @@ def close_pairs(model: Expansion) -> list[tuple[int, int]]:
     pairs = []
     for k in range(model.n_components):
         count = (model.n_curves - 1) * effective[k] * effective[min(k + 1, len(effective) - 1)]
+        count /= _design_effect(model, k)
         ratio = values[k] / values[k + 1] if values[k + 1] > 0 else math.inf
         if count * math.log(ratio) ** 2 / 4 < _CRITICAL_VALUE:
             pairs.append((k + 1, k + 2))
     return pairs
+
+
+def _design_effect(model: Expansion, k: int) -> float:
+    """For the two terms of the test: the difference of the modes' squares, and their product."""
+    dependence = model.roster.dependence
+    if dependence.is_independent or not len(model.scores):
+        return 1.0
+    pair = model.scores[:, k : k + 2] / np.sqrt(model.eigenvalues[k : k + 2])
+    first, second = pair[:, 0], pair[:, -1]
+    terms = [first**2 - second**2, first * second] if pair.shape[1] == 2 else [first**2]
+    return float(dependence.design_effect(np.column_stack(terms)).mean())
 
 
 def remarks(model: Expansion) -> list[str]:

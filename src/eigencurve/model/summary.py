@@ -37,6 +37,8 @@ class Summary:
             remarks += stability.remarks(model)
         else:
             remarks.append("Noise alone gives modes of this size, so do not read their shapes.")
+        if model.scores.size and (line := model.roster.dependence.describe(model.leading_scores)):
+            remarks.append(line)
         remarks += notes
         return cls(_headline(model, title), _table(model), remarks)
 

@@ -2,6 +2,7 @@
 
 from eigencurve.plot.answers import clusters, coefficient, outliers
 from eigencurve.plot.samples import curves, reconstruction, scores
+from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
 from eigencurve.plot.variation import components, covariance, modes, scree
 from eigencurve.plot.visits import design, trajectories
@@ -14,10 +15,12 @@ __all__ = [
     "covariance",
     "curves",
     "design",
+    "forecast",
     "modes",
     "outliers",
     "reconstruction",
     "scores",
     "scree",
+    "series",
     "trajectories",
 ]

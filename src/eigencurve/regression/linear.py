@@ -1,6 +1,6 @@
 """Least squares on the scores of a model, with intervals and the choice of how many to use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.regression.covariates import Covariates
+from eigencurve.regression.dependent import held_out_errors, jackknife_root
 
 CRITERIA = ("gcv", "aic", "bic", "cv")
 
@@ -32,6 +33,10 @@ class Regression:
     error_factor: Array
     fitted_values: Array
     residuals: Array
+    #: How many subjects, or stretches of a series, the errors rest on; 0 if on single curves.
+    units: int = 0
+    #: Why the errors and intervals are NaN, if they are.
+    caveat: str | None = None
 
     @property
     def degrees_of_freedom(self) -> int:
@@ -96,7 +101,14 @@ class Regression:
     def _quantile(self, level: float, dimensions: int) -> float:
         from scipy.special import fdtri
 
-        return np.sqrt(dimensions * fdtri(dimensions, self.degrees_of_freedom, check_level(level)))
+        freedom = self.units - 1 if self.units else self.degrees_of_freedom
+        return np.sqrt(dimensions * fdtri(dimensions, freedom, check_level(level)))
+
+    @property
+    def _remarks(self) -> list[str]:
+        if self.caveat or not self.units:
+            return [self.caveat] if self.caveat else []
+        return [f"Errors allow for the dependence within each of {self.units:,} groups of curves."]
 
     def __repr__(self) -> str:
         rows = zip(self.terms, self.coefficients, self.standard_errors)
@@ -106,6 +118,7 @@ class Regression:
                 f"residual standard deviation {self.sigma:.4g}",
                 f"{'term':>16} {'estimate':>12} {'std. error':>12}",
                 *(f"{term:>16} {value:12.5g} {error:12.3g}" for term, value, error in rows),
+                *self._remarks,
             ]
         )
 
@@ -144,18 +157,25 @@ class Path:
         self.effects = (self.response - self.response.mean()) @ self.q
 
     def criteria(self) -> dict[str, Array]:
-        """Each criterion for K = 1, 2, ...; "cv" is the leave-one-out mean squared error."""
+        """Each criterion for K = 1, 2, ...; "cv" is the mean squared error of held-out curves."""
         count, used = len(self.response), slice(self.fixed, None)
         fitted = self.response.mean() + np.cumsum(self.q * self.effects, axis=1)[:, used]
         residuals = self.response[:, None] - fitted
         leverage = np.cumsum(np.square(self.q), axis=1)[:, used]
         error = np.maximum(np.square(residuals).mean(axis=0), 1e-28 * self.response.var())
         size = self.fixed + np.arange(1, self.most + 1)
+        dependence = self.model.roster.dependence
+        if dependence.is_independent:
+            gcv = error / np.square(1 - size / count)
+            cv = np.square(residuals / np.maximum(1 - leverage, 1e-12)).mean(axis=0)
+        else:  # GCV stands in for leaving out one curve, which its relatives would give away
+            gcv = cv = held_out_errors(self.q, self.response, dependence.folds(count))[used]
+        effective = count / dependence.design_effect(residuals[:, -1:])[0]
         return {
-            "gcv": error / np.square(1 - size / count),
-            "aic": count * np.log(error) + 2 * size,
-            "bic": count * np.log(error) + np.log(count) * size,
-            "cv": np.square(residuals / np.maximum(1 - leverage, 1e-12)).mean(axis=0),
+            "gcv": gcv,
+            "aic": effective * np.log(error) + 2 * size,
+            "bic": effective * np.log(error) + np.log(effective) * size,
+            "cv": cv,
         }
 
     def regression(self, k: int) -> Regression:
@@ -170,8 +190,18 @@ class Path:
         fitted = self.response.mean() + self.q[:, :size] @ self.effects[:size]
         residuals = self.response - fitted
         errors = inverse * np.linalg.norm(residuals) / np.sqrt(len(fitted) - size)
-        model = self.model.truncate(k)
-        return Regression(model, self.covariates, coefficients, errors, fitted, residuals)
+        fit = Regression(
+            self.model.truncate(k), self.covariates, coefficients, errors, fitted, residuals
+        )
+        dependence = self.model.roster.dependence
+        if dependence.is_independent:
+            return fit
+        influence = self.q[:, :size] * residuals[:, None]
+        units = dependence.units(influence)
+        caveat = dependence.obstacle(influence)
+        errors = inverse @ jackknife_root(self.q[:, :size], residuals, units)
+        errors = np.full_like(errors, np.nan) if caveat else errors
+        return replace(fit, error_factor=errors, units=int(units.max()) + 1, caveat=caveat)
 
 
 def most_components(count: int, most: int = 30) -> int:

@@ -20,6 +20,8 @@ _REAL_TIME = 0.1
 _LEAST_KNOTS, _MOST_KNOTS = 6, 14
 #: A clock that is never further than this from real time is not worth a fit of its own.
 _LEAST_DIFFERENCE = 0.12
+#: A last stretch this much shorter than the one before is only the jitter of the last visit.
+_JITTER = 0.15
 
 
 class Clock(NamedTuple):
@@ -51,6 +53,8 @@ class Clock(NamedTuple):
         )
         knots = knots[np.r_[np.diff(knots) > 1e-6, True]]
         knots[0] = 0
+        if len(knots) > 3 and 1 - knots[-2] < _JITTER * (knots[-2] - knots[-3]):
+            knots = np.delete(knots, -2)
         # Visits that share a time count half before it and half after.
         ranks = np.searchsorted(positions, knots - 1e-9) + np.searchsorted(positions, knots + 1e-9)
         shares = (ranks - ranks[0]) / (ranks[-1] - ranks[0])

@@ -5,6 +5,7 @@ visit that is improbable even so is discounted. The others keep their full weigh
 mean is still the mean, and Gaussian data is fitted as if none of this were here.
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -19,11 +20,15 @@ _DEGREES_OF_FREEDOM = (2, 3, 4, 6, 10, 30, 1000)
 _IMPROBABLE, _LEAST_CUT = 1e-4, 5.0
 #: In upper quartiles of the changes between visits: about ten deviations of Gaussian noise.
 _ISOLATED = 6
+#: A code such as 999, or a wrong unit, can last for these many visits.
+_LONGEST_RUN = 4
+#: A time with fewer visits borrows from its neighbours, so that one error is no quartile.
+_LEAST_OTHERS = 12
 _MAX_RESIDUALS = 20_000
 
 
 def isolated(visits: SparseCurves) -> Array:
-    """Values far from the same subject's neighbouring visits, and from others at that time.
+    """Short runs of values far from the subject's neighbouring visits, and from others then.
 
     This needs no model. It only keeps them out of the first fit, which then judges them.
     """
@@ -36,16 +41,26 @@ def isolated(visits: SparseCurves) -> Array:
         if len(moves)
         else np.inf
     )
-    apart = ~own | (changes > far)
-    found = np.r_[True, apart] & np.r_[apart, True]
-    if not found.any():
-        return found
-    bins = time_bins(visits.times)
-    for each in np.unique(bins[found]):
-        rows = np.flatnonzero(bins == each)
-        low, middle, high = np.quantile(visits.values[rows], [0.25, 0.5, 0.75], method="nearest")
-        found[rows] &= np.abs(visits.values[rows] - middle) > max(far, _ISOLATED * (high - low))
-    return found
+    runs = np.r_[0, np.cumsum(~own | (changes > far))]
+    found = np.bincount(runs)[runs] <= _LONGEST_RUN
+    if not (own & (changes > far)).any() and np.ptp(visits.values) <= 2 * far:
+        return np.zeros(len(found), bool)
+    bins = time_bins(visits.times).astype(np.int16)
+    order, edges = np.argsort(bins, kind="stable"), np.r_[0, np.bincount(bins).cumsum()]
+    distances = np.empty(len(found))
+    for first, stop in itertools.pairwise(edges):
+        rows, spare = order[first:stop], max(_LEAST_OTHERS - (stop - first), 0)
+        others = visits.values[order[max(first - spare, 0) : stop + spare]]
+        low, middle, high = np.quantile(others, [0.25, 0.5, 0.75], method="nearest")
+        distances[rows] = np.abs(visits.values[rows] - middle)
+        found[rows] &= distances[rows] > max(far, _ISOLATED * (high - low))
+    # A subject who is far from the others at every visit is just large, unless it repeats one code.
+    starts = visits.starts[:-1]
+    nearest = np.minimum.reduceat(distances, starts).repeat(visits.counts)
+    constant = np.minimum.reduceat(visits.values, starts) == np.maximum.reduceat(
+        visits.values, starts
+    )
+    return found & ((nearest < distances / 2) | constant.repeat(visits.counts))
 
 
 def cut_for(residuals: Array) -> float:

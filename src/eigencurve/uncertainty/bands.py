@@ -1,14 +1,16 @@
 """Intervals and bands from the draws of a bootstrap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from eigencurve.data import Curves, Domain
 from eigencurve.data.arrays import finite_vector
 from eigencurve.data.checks import check_count, check_level
+from eigencurve.data.dependence import Independent, Resampler
+from eigencurve.data.intake import Sample
 from eigencurve.model import Model, stability
 from eigencurve.model.summary import percent
 from eigencurve.model.trajectories import Interval
@@ -37,6 +39,15 @@ class Bootstrap:
     level: float
     simultaneous: bool
     resamples: Resamples
+    #: How many independent pieces the sample is worth: its curves, subjects or blocks.
+    pieces: float
+    #: By how much dependence raises the variance of each eigenvalue.
+    design_effects: Array
+
+    @property
+    def _has_standard_errors(self) -> bool:
+        """Whether the scores alone give each draw's standard error."""
+        return self.model.recipe.is_plain_pca and self.pieces == self.model.n_curves
 
     @cached_property
     def _fitted(self) -> Figures:
@@ -53,14 +64,14 @@ class Bootstrap:
     def _symmetric_interval(self, estimate: Array, draws: Array, least_error: Array) -> Array:
         """Student's t times the draws' root mean square deviation, which takes in their bias.
 
-        For refits, whose scores give no standard error that allows for all that was estimated.
+        For refits and dependent curves, whose scores give no standard error that can be trusted.
         A mode that is missing from more than a tail of the draws has no lower limit.
         """
         from scipy.special import stdtrit
 
         deviations, tail = draws - estimate, (1 - self.level) / 2
         error = np.sqrt(np.square(deviations.clip(-_VANISHED, _VANISHED)).mean(axis=0))
-        freedom = min(len(draws), self.model.n_curves - 1)
+        freedom = min(len(draws), self.pieces - 1)
         width = stdtrit(freedom, 1 - tail) * np.maximum(error, least_error)
         vanishes = (deviations < -_VANISHED).mean(axis=0) > tail
         return np.array([np.where(vanishes, -np.inf, estimate - width), estimate + width])
@@ -69,14 +80,15 @@ class Bootstrap:
         """Of a log eigenvalue. Predicted scores tell only as much as they are reliable."""
         model = self.model
         reliability = np.minimum(np.square(model.scores).mean(axis=0) / model.eigenvalues, 1)
-        return np.minimum(np.sqrt(2 / (model.n_curves - 1)) / reliability, _VANISHED)
+        effective = (model.n_curves - 1) / self.design_effects
+        return np.minimum(np.sqrt(2 / effective) / reliability, _VANISHED)
 
     @cached_property
     def eigenvalues(self) -> Interval:
         fitted, drawn = self._fitted, self.resamples.figures
         estimate = np.log(fitted.eigenvalues)
         draws = np.log(np.maximum(drawn.eigenvalues, 1e-9 * fitted.eigenvalues))
-        if self.model.recipe.is_plain_pca:
+        if self._has_standard_errors:
             limits = self._interval(
                 estimate, fitted.eigenvalue_errors, draws, drawn.eigenvalue_errors
             )
@@ -97,7 +109,7 @@ class Bootstrap:
             on_logit(self._fitted),
             on_logit(self.resamples.figures),
         )
-        if self.model.recipe.is_plain_pca:
+        if self._has_standard_errors:
             limits = self._interval(estimate, error, draws, errors)
         else:
             limits = self._symmetric_interval(estimate, draws, self._gaussian_error())
@@ -107,7 +119,7 @@ class Bootstrap:
         """Student's t times the spread of the draws; or the quantile of their largest deviation."""
         from scipy.special import ndtri, stdtrit
 
-        count, tail = self.model.n_curves, (1 + self.level) / 2
+        count, tail = self.pieces, (1 + self.level) / 2
         spread = np.sqrt(np.einsum("bj,bj->j", changes, changes) / len(changes))
         factor = ndtri(tail)
         if self.simultaneous:
@@ -176,6 +188,24 @@ def _around(estimate: Array, lower: Array, upper: Array) -> Interval:
     return Interval(estimate, np.minimum(lower, estimate), upper)
 
 
+def _resampler(model: Model, sample: Sample, scores: Array) -> tuple[Resampler, Array]:
+    """The data says what is independent; or, if it is a bare array, the model remembers it."""
+    dependence, rows = sample.roster.dependence, np.arange(len(sample))
+    if dependence == Independent(declared=False) and not model.roster.dependence.is_independent:
+        dependence, rows = model.roster.dependence, cast(Array, model.training_rows(scores))
+        scores = model.scores
+    leading = scores[:, : model.leading_scores.shape[1]]
+    if obstacle := dependence.obstacle(leading):
+        raise ValueError(obstacle)
+    resampler = dependence.resampler(leading)
+    if resampler.blocks < dependence.least_units:
+        raise ValueError(
+            f"A bootstrap needs at least {dependence.least_units} subjects, not "
+            f"{resampler.blocks}. For intervals about these subjects alone, set subjects=False."
+        )
+    return replace(resampler, order=rows[resampler.order]), dependence.variance_effect(scores)
+
+
 def bootstrap(
     model: Model,
     data: Any,
@@ -185,7 +215,9 @@ def bootstrap(
     draws: int | None = None,
     simultaneous: bool = False,
 ) -> Bootstrap:
-    """Resample the subjects that the model was fitted on, and refit with its settings.
+    """Resample the curves that the model was fitted on, and refit with its settings.
+
+    A subject's curves are drawn together, and a series in blocks.
 
     Bands are pointwise, or with `simultaneous` hold for each whole function. The default is 1,000
     draws for plain fits to complete data, and 200 for methods that need a full refit.
@@ -202,14 +234,14 @@ def bootstrap(
     scores = model.transform(sample)
     if not model.scorer.recognises(model, sample, scores):
         raise ValueError("This is not the data that the model was fitted on; pass that, or refit.")
-    order = np.argsort(scores[:, 0], kind="stable")
-    picks = partial(sample.roster.resample, np.random.default_rng(seed), order)
+    resampler, effects = _resampler(model, sample, scores)
+    picks = partial(resampler.draw, np.random.default_rng(seed))
     count = None if draws is None else check_count(draws, "draws", 20)
     fitted = model.scorer.as_fitted(model, sample)
     if model.recipe.is_plain_pca and isinstance(fitted, Curves):
         values = fitted.rows.select(model.domain.cells).read()
         if np.isfinite(values).all():
             resamples = in_score_space(model, values, picks, count or _QUICK_DRAWS)
-            return Bootstrap(model, level, simultaneous, resamples)
+            return Bootstrap(model, level, simultaneous, resamples, resampler.pieces, effects)
     resamples = by_refitting(model, fitted, picks, count or _REFITTED_DRAWS)
-    return Bootstrap(model, level, simultaneous, resamples)
+    return Bootstrap(model, level, simultaneous, resamples, resampler.pieces, effects)

@@ -28,8 +28,8 @@ class Figures(NamedTuple):
 
 def figures(eigenvalues: Array, total: Array | float, scores: Array, counts: Array) -> Figures:
     """`scores` is (..., K, n), and each subject counts as often as `counts`, (..., n), says."""
-    shares, size = eigenvalues / np.asarray(total)[..., None], counts.shape[-1]
-    weights, squares = counts[..., None] / size, np.square(scores)
+    shares, size = eigenvalues / np.asarray(total)[..., None], counts.sum(axis=-1, keepdims=True)
+    weights, squares = (counts / size)[..., None], np.square(scores)
     squares /= np.maximum(squares @ weights, 1e-320)
 
     def error(influence: Array) -> Array:
@@ -95,9 +95,10 @@ def in_score_space(
     lengths, small = np.square(points).sum(axis=1), points[:, split:].var(axis=0, ddof=1)
 
     def solve(counts: Array) -> tuple[Array, ...]:
-        means = counts @ points / size
+        drawn = counts.sum(axis=1, keepdims=True)  # subjects differ in their numbers of curves
+        means, weights = counts @ points / drawn, counts / (drawn - 1)
         centred = head - means[:, :split, None]
-        values, vectors = np.linalg.eigh((centred * counts[:, None]) @ centred.mT / (size - 1))
+        values, vectors = np.linalg.eigh((centred * weights[:, None]) @ centred.mT)
         values, vectors = (
             values[:, ::-1][:, : count + _SPARE],
             vectors[..., ::-1][..., : count + _SPARE],
@@ -106,12 +107,12 @@ def in_score_space(
         values = np.maximum(np.take_along_axis(values, partners, 1), 1e-30)[..., None]
         vectors = np.take_along_axis(vectors.mT, partners[..., None], 1) * flips[..., None]
         scores = vectors @ centred
-        weighted = (scores * counts[:, None] / (size - 1)).reshape(-1, size).astype(np.float32)
+        weighted = (scores * weights[:, None]).reshape(-1, size).astype(np.float32)
         pull = (weighted @ tail).reshape(len(counts), count, rank - split)
         lean = pull / np.maximum(values - small, values / 2)
         norms = 1 + np.square(lean).sum(axis=2)
         values = values[..., 0] + (lean * pull).sum(axis=2) / norms
-        total = (counts @ lengths - size * np.square(means).sum(axis=1)) / (size - 1)
+        total = weights @ lengths - weights.sum(axis=1) * np.square(means).sum(axis=1)
         vectors = np.concatenate([vectors, lean], axis=2) / np.sqrt(norms)[..., None]
         return means, vectors, *figures(values, np.maximum(total, 1e-30), scores, counts)
 
@@ -172,7 +173,9 @@ def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws
             )
             partners, flips = _match(model.dual() @ basis.T)
             values = np.pad(other.eigenvalues, (0, lacking))[partners]
-            summary = figures(values, other.total_variance, scores[partners], np.ones(len(sample)))
+            summary = figures(
+                values, other.total_variance, scores[partners], np.ones(other.n_curves)
+            )
             kept.append((other.space, other.centre, basis[partners] * flips[:, None], summary))
     if len(kept) < 0.8 * draws:
         raise ValueError(f"{draws - len(kept)} of {draws} resamples could not be fitted. {failure}")

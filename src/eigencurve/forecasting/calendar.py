@@ -1,0 +1,65 @@
+"""Which period each row of a series is, which periods are missing, and how long a season is."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigencurve.data.subjects import Subjects
+from eigencurve.numerics import Array
+
+#: Steps in days, with NumPy's unit and multiple for each, and the periods in their usual season.
+_STEPS = {
+    1 / 24: ("h", 1, 24),
+    1.0: ("D", 1, 7),
+    7.0: ("D", 7, 52),
+    30.44: ("M", 1, 12),
+    91.31: ("M", 3, 4),
+    365.25: ("M", 12, 1),
+}
+#: Months differ in length by up to this share.
+_SAME_STEP = 0.1
+#: A season that was not asked for is used once it has been seen these many times.
+_LEAST_SEASONS = 3
+#: With more periods missing than this for each that was seen, the rows are no regular series.
+_MOST_MISSING = 1
+
+
+class Calendar(NamedTuple):
+    """`periods` count from zero, for the rows in the order of time."""
+
+    periods: Array
+    season: int = 1
+    last: np.datetime64 | None = None
+    #: From one period to the next; None for working days.
+    step: np.timedelta64 | None = None
+
+    @classmethod
+    def of(cls, subjects: Subjects) -> Self:
+        if subjects.dates is None:
+            return cls(np.arange(subjects.count))
+        days = subjects.dates[subjects.time_order]
+        stamps = np.round(days * 86400).astype("M8[s]")
+        usual = float(np.median(np.diff(days)))
+        known = [step for length, step in _STEPS.items() if abs(usual / length - 1) < _SAME_STEP]
+        unit, multiple, season = known[0] if known else ("s", round(usual * 86400), 1)
+        dates = stamps.astype("M8[D]")
+        step: np.timedelta64 | None = np.array([multiple], f"m8[{unit}]")[0]
+        if season == 7 and np.is_busday(dates).all():
+            periods, season, step = np.busday_count(dates[0], dates), 5, None
+        else:
+            periods = np.r_[0, np.round(np.diff(days) / usual).cumsum()].astype(int)
+        if (np.diff(periods) < 1).any() or periods[-1] >= (1 + _MOST_MISSING) * len(periods):
+            raise ValueError(
+                "A forecast needs dates at a regular step, with most periods present. To take the "
+                "rows as successive periods, pass their values alone."
+            )
+        season = season if periods[-1] >= _LEAST_SEASONS * season else 1
+        return cls(periods, season, stamps[-1].astype(f"M8[{unit}]"), step)
+
+    def labels(self, offsets: Array) -> Array:
+        """Names for the periods these many after the last row's."""
+        if self.last is None:
+            return np.array([f"+{offset}" for offset in offsets])
+        if self.step is None:
+            return np.busday_offset(self.last, offsets).astype(str)
+        return (self.last + offsets * self.step).astype(str)

@@ -1,0 +1,218 @@
+"""Forecasts of whole curves, with bands and a backtest."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Curves
+from eigencurve.data.checks import check_count, check_level
+from eigencurve.data.intake import as_curves
+from eigencurve.fitting import fit
+from eigencurve.forecasting.autoregression import first_target
+from eigencurve.forecasting.calendar import Calendar
+from eigencurve.forecasting.series import Series, Step
+from eigencurve.model import Model
+from eigencurve.model.gaps import fill_gaps, residual_variance
+from eigencurve.model.trajectories import estimation_inflation
+from eigencurve.numerics import Array
+from eigencurve.numerics.threads import blas_threads
+
+#: Small modes help a forecast, but each needs these many curves to be worth its coefficients.
+_MOST_MODES, _CURVES_FOR_A_MODE = 12, 5
+#: A regression needs these many periods with a known past.
+_LEAST_TARGETS = 10
+#: The backtest forecasts up to these many of the last periods, and at most a third of them.
+_BACKTESTED = 30
+#: The link between the seen and the unseen part drifts, so this share of the variance always stays.
+_LEAST_LEFT = 0.4
+#: The latest errors that show the present spell; and those it takes to know one of their modes.
+_SPELL, _ERRORS_FOR_A_MODE = 10, 25
+#: Over the number of errors that do not overlap: for Student's t, and for having chosen penalties
+#: and weights on those same errors.
+_OPTIMISM = 6
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """Root mean square errors one step ahead, each forecast made from earlier periods alone."""
+
+    periods: int
+    error: float
+    #: Of repeating the last curve, and the curve of one season before.
+    last_curve_error: float
+    last_season_error: float
+    #: The share of the values that lay within their band.
+    coverage: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    """`fitted`, `lower` and `upper` have the shape (steps, *grid_shape); `ids` names the steps."""
+
+    model: Model
+    ids: Array
+    fitted: Array
+    lower: Array
+    upper: Array
+    level: float
+    season: int
+    #: None if the series is too short for one.
+    backtest: Backtest | None
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        span = self.ids[0] if len(self.ids) == 1 else f"{self.ids[0]} to {self.ids[-1]}"
+        season = f", with a season of {self.season}" if self.season > 1 else ""
+        lines = [f"Forecast of {span} from {self.model.n_curves:,} curves{season}"]
+        if test := self.backtest:
+            seasonal = f", and last season's {test.last_season_error:.3g}" if season else ""
+            lines.append(
+                f"One step ahead, over the last {test.periods} periods, its error was "
+                f"{test.error:.3g}; repeating the last curve gave {test.last_curve_error:.3g}"
+                f"{seasonal}. Its {self.level:.0%} bands held {test.coverage:.0%} of the values."
+            )
+        else:
+            lines.append("The series is too short for a backtest.")
+        return "\n".join([*lines, *self.notes])
+
+
+def forecast(
+    data: Any, grid: Any = None, steps: int = 1, season: int | None = None, level: float = 0.95
+) -> Forecast:
+    """The next curves of a series, with pointwise bands.
+
+    Rows follow each other in time: by their ids if those are dates, so that periods may be missing.
+    If the last curve breaks off, as today's load does, it is the first step, and what has been seen
+    of it updates its forecast.
+
+    Parameters
+    ----------
+    season : int, optional
+        The periods in a season, or 1 for none. Dates give 7 for days, 5 for working days, 12 for
+        months, and so on.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> hours, days = np.arange(24), np.arange(70)[:, None]
+    >>> load = np.sin(hours / 4) * (1 + (days % 7 == 0)) + np.cos(hours / 4 + days / 50)
+    >>> ec.forecast(load, hours, steps=3, season=7).fitted.shape
+    (3, 24)
+    """
+    steps, level = check_count(steps, "steps"), check_level(level)
+    curves = as_curves(data, grid, "A forecast")
+    if len(np.unique(curves.roster.owners.astype(str))) not in (1, len(curves)):
+        raise ValueError("A forecast needs one series; pick one subject's curves.")
+    calendar = Calendar.of(curves.roster)
+    season = calendar.season if season is None else check_count(season, "season")
+    curves, periods, current = curves.take(curves.roster.time_order), calendar.periods, None
+    curves.roster = curves.roster.with_design(None, True)
+    offsets = np.arange(1, steps + 1)
+    if _breaks_off(curves):
+        current, curves, periods, offsets = curves[-1], curves[:-1], periods[:-1], offsets - 1
+    horizons = offsets + calendar.periods[-1] - periods[-1]
+    if np.count_nonzero(periods >= first_target(horizons[-1], season)) < _LEAST_TARGETS:
+        raise ValueError(
+            f"{steps} steps ahead with a season of {season} need at least "
+            f"{first_target(horizons[-1], season) + _LEAST_TARGETS} curves, not {len(curves)}."
+        )
+
+    model = _fit(curves)
+    with blas_threads(1):
+        series = Series.of(model, curves, periods, season)
+        bands = [_band(series.ahead(horizon), level) for horizon in horizons]
+        if current is not None:
+            bands = _updated(bands, series, horizons, current, level)
+        backtest = _backtest(curves, periods, season, level)
+    fitted, width = model.domain.unflatten(np.array(bands).swapaxes(0, 1))
+    notes = []
+    if missing := np.count_nonzero(~series.seen):
+        notes.append(f"{missing:,} periods are missing, and were filled from their neighbours.")
+    if current is not None:
+        notes.append("The first step completes the last curve, from what has been seen of it.")
+    labels, limits = calendar.labels(offsets), (fitted - width, fitted + width)
+    return Forecast(model, labels, fitted, *limits, level, season, backtest, tuple(notes))
+
+
+def _fit(curves: Curves) -> Model:
+    count = max(min(_MOST_MODES, len(curves) // _CURVES_FOR_A_MODE), 1)
+    return fit(curves, n_components=count, method="auto" if curves.variables else "dense")
+
+
+def _breaks_off(curves: Curves) -> bool:
+    """Whether the last curve ends before the one before it does."""
+    if len(curves.axes) > 1 or curves.variables or len(curves) < 2:
+        return False
+    seen = ~np.isnan(curves.rows.read(slice(-2, None))[:, curves.axes[0].order])
+    earlier, last = (np.flatnonzero(row).max(initial=-1) for row in seen)
+    return bool(last < earlier)
+
+
+def _spread(step: Step, level: float) -> tuple[Array, float]:
+    """Each point's root mean square error, and the multiple of it that holds `level` of them."""
+    errors = step.errors
+    unit = np.nanmax(np.abs(errors)) + 1e-300
+    squares, counts = np.square(np.nan_to_num(errors / unit)), (~np.isnan(errors)).sum(axis=0)
+    # One error of the usual size is added, so that a point with few of its own has a band too.
+    spread = unit * np.sqrt((squares.sum(axis=0) + squares.mean()) / (counts + 1)) + 1e-300
+    normal = NormalDist().inv_cdf((1 + level) / 2)
+    multiple = max(float(np.nanquantile(np.abs(errors) / spread, level)), normal)
+    # Errors come in spells, so a band follows the size of the latest ones halfway.
+    latest = np.nanmean(np.square(errors[-_SPELL:] / spread))
+    return spread, multiple * np.sqrt((1 + latest) / 2) * (
+        1 + _OPTIMISM * step.horizon / len(errors)
+    )
+
+
+def _band(step: Step, level: float) -> tuple[Array, Array]:
+    spread, multiple = _spread(step, level)
+    return step.fitted, multiple * spread
+
+
+def _updated(
+    bands: list[tuple[Array, Array]], series: Series, horizons: Array, current: Curves, level: float
+) -> list[tuple[Array, Array]]:
+    """Condition the first step on its seen part, by the covariance of the forecasts' errors.
+
+    Later steps are forecast again from that completed curve, and keep their bands.
+    """
+    model, step = series.model, series.ahead(horizons[0])
+    spread, multiple = _spread(step, level)
+    _, sizes, shapes = np.linalg.svd(np.nan_to_num(step.errors), full_matrices=False)
+    rank = max(min(_MOST_MODES, len(step.errors) // _ERRORS_FOR_A_MODE, len(spread) // 3), 1)
+    factor = sizes[:rank, None] * shapes[:rank] / np.sqrt(len(step.errors) + 1)
+    curve = current.rows.select(model.domain.cells).read().astype(float)
+    unseen = np.isnan(curve)
+    (batch,) = fill_gaps(curve, unseen, step.fitted, factor, spread**2)
+    variance = np.einsum("kj,kj->j", batch.covariance[0] @ factor, factor)
+    variance += residual_variance(factor, spread**2)
+    variance *= estimation_inflation(len(step.errors), rank)
+    first = (
+        curve[0],
+        multiple * np.sqrt(variance.clip(_LEAST_LEFT * spread**2, spread**2)) * unseen[0],
+    )
+    if horizons[0] > 1:  # the periods in between are unknown
+        return [first, *bands[1:]]
+    longer = series.followed_by(curve[0])
+    later = [(longer.ahead(h).fitted, width) for h, (_, width) in enumerate(bands[1:], start=1)]
+    return [first, *later]
+
+
+def _backtest(curves: Curves, periods: Array, season: int, level: float) -> Backtest | None:
+    """The modes come from the curves before the first period that is tested."""
+    usable = np.flatnonzero(periods >= first_target(1, season))[_LEAST_TARGETS:]
+    tested = usable[-min(_BACKTESTED, len(periods) // 3) :]
+    tested = tested[periods[tested] > periods[-1] - 2 * _BACKTESTED]
+    if len(tested) < 3:
+        return None
+    series = Series.of(_fit(curves[: tested[0]]), curves, periods, season)
+    errors, held = [], []
+    for row, period in zip(tested, periods[tested]):
+        fitted, width = _band(series.until(period).ahead(1), level)
+        actual, last = series.curve(period), series.curve(periods[row - 1])
+        errors.append(actual - np.array([fitted, last, series.curve(period - season)]))
+        held.append((np.abs(actual - fitted) <= width)[~np.isnan(actual)])
+    ours, last_curve, last_season = np.sqrt(np.nanmean(np.square(errors), axis=(0, 2))).tolist()
+    return Backtest(len(tested), ours, last_curve, last_season, float(np.concatenate(held).mean()))

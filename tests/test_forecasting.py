@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from suites.dependence import curves_of, series
+from suites.uncertainty import EIGENVALUES, SHAPES, T
+
+import eigencurve as ec
+
+DAYS = pd.date_range("2024-01-01", periods=140)
+
+
+def weekly(seed=0):
+    scores = series(np.random.default_rng(seed), 0.5, 140)[0]
+    return curves_of(scores, {}).values + 8 * (DAYS.weekday >= 5)[:, None] * np.cos(2 * T)
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_an_autoregression_is_forecast_nearly_as_by_the_true_model(step):
+    ours, best, held = [], [], []
+    for seed in range(40):
+        scores = series(np.random.default_rng(seed), 0.8, 300 + step)[0]
+        values = curves_of(scores, {}).values
+        found, true = ec.forecast(values[:300], T, steps=step), values[-1]
+        ideal = np.sin(3 * T) + 0.8**step * scores[299] * np.sqrt(EIGENVALUES) @ SHAPES
+        ours.append(found.fitted[-1] - true)
+        best.append(ideal - true)
+        held.append((found.lower[-1] <= true) & (true <= found.upper[-1]))
+    assert np.linalg.norm(ours) < 1.1 * np.linalg.norm(best)
+    assert np.mean(held) > 0.9
+
+
+def test_dates_give_the_season_the_order_and_the_missing_days():
+    values = weekly()
+    kept = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(140), [30, 31, 77, 136]))
+    found = ec.forecast(ec.Curves(values, T, DAYS)[kept], steps=7)
+    assert (found.season, found.ids[0], found.ids[-1]) == (7, "2024-05-20", "2024-05-26")
+    assert_allclose(found.fitted[:, 0], [0, 0, 0, 0, 0, 8, 8], atol=0.3)
+    assert "4 periods are missing" in repr(found)
+    assert found.backtest.error < 0.6 * found.backtest.last_curve_error
+
+
+@pytest.mark.parametrize(
+    ("dates", "season", "following"),
+    [
+        (pd.bdate_range("2024-01-01", periods=140), 5, "2024-07-15"),
+        (pd.period_range("2000-01", periods=140, freq="M"), 12, "2011-09"),
+        (pd.date_range("1880", periods=140, freq="YS"), 1, "2020-01"),
+    ],
+)
+def test_other_calendars(dates, season, following):
+    found = ec.forecast(ec.Curves(weekly(), T, dates))
+    assert (found.season, found.ids[0]) == (season, following)
+
+
+def test_the_seen_part_of_the_last_curve_updates_the_rest():
+    errors = np.zeros(2)
+    for seed in range(10):
+        values = weekly(seed)
+        partial = np.vstack([values[:-1], np.where(T < 0.5, values[-1], np.nan)])
+        updated = ec.forecast(ec.Curves(partial, T, DAYS), steps=2)
+        assert_array_equal(updated.fitted[0, T < 0.5], values[-1, T < 0.5])
+        before = ec.forecast(ec.Curves(values, T, DAYS)[:-1])
+        errors += [
+            np.sum((each.fitted[0] - values[-1])[T >= 0.5] ** 2) for each in (updated, before)
+        ]
+    assert updated.ids[0] == before.ids[0]
+    assert errors[0] < 0.5 * errors[1]
+
+
+def test_the_backtest_of_the_last_curve_is_that_by_hand():
+    values = weekly()
+    found = ec.forecast(values, season=7).backtest
+    assert_allclose(found.last_curve_error, np.sqrt(np.mean(np.diff(values, axis=0)[-30:] ** 2)))
+    assert_allclose(
+        found.last_season_error, np.sqrt(np.mean((values[7:] - values[:-7])[-30:] ** 2))
+    )
+
+
+def test_a_forecast_is_saved_and_drawn(tmp_path):
+    curves = ec.Curves(weekly(), T, DAYS)
+    found = ec.forecast(curves, steps=2)
+    ec.save(found, tmp_path / "ahead")
+    assert repr(ec.load(tmp_path / "ahead")) == repr(found)
+    assert_array_equal(ec.plot.forecast(found, curves).lines[-1].get_ydata(), found.fitted[1])
+    assert_array_equal(
+        ec.plot.series(found.model)[1].lines[-1].get_ydata(), found.model.scores[:, 1]
+    )
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ValueError, match="need at least 13 curves, not 8"):
+        ec.forecast(weekly()[:8])
+    with pytest.raises(ValueError, match="needs one series"):
+        ec.forecast(ec.Curves(weekly(), subjects=np.arange(140) % 2))
