@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eigencurve as ec
-from eigencurve.io import binary, text
+from eigencurve.io import parquet, text
 
 GRID = np.array([850, 852.5, 855, 860, 870, 900])
 VALUES = np.random.default_rng(0).normal(1000, 300, (40, 6)).round(2)
@@ -87,7 +87,7 @@ def test_other_containers(tmp_path, frame):
 
 
 def test_large_parquet_stays_on_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(binary, "STREAM_CELLS", 10)
+    monkeypatch.setattr(parquet, "STREAM_CELLS", 10)
     values = np.tile(VALUES, 5)
     pd.DataFrame(values).add_prefix("MIN").assign(id=IDS).to_parquet(tmp_path / "a.parquet")
     curves = ec.read(tmp_path / "a.parquet")

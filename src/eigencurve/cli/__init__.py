@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import io
+import os
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -11,6 +14,9 @@ from cyclopts import App, CycloptsError, Parameter
 
 from eigencurve import __version__
 from eigencurve.cli.options import Extras, Method, Reading
+
+#: A shell reports a command that a signal ended by this plus the signal's number.
+_KILLED = 128
 
 app = App(
     name="eigencurve",
@@ -23,11 +29,12 @@ _Json = Annotated[
     bool,
     Parameter(negative=(), help="Print one JSON object, and nothing else, on standard output."),
 ]
+_File = Annotated[Path, Parameter(required=True)]
 
 
 @app.command
 def fit(
-    *files: Annotated[Path, Parameter(required=True)],
+    *files: _File,
     output: Annotated[Path, Parameter(alias="-o")] = Path("eigencurve-results"),
     json: _Json = False,
     method: Method = Method(),
@@ -39,8 +46,8 @@ def fit(
     Parameters
     ----------
     files
-        CSV or other text, Excel, Parquet, .npy, Zarr, or a folder with a file for each curve.
-        Several files are several variables of the same subjects.
+        CSV or other text, Excel, Parquet, SAS, Stata, SPSS, .npy, Zarr, NetCDF, a folder with a
+        file for each curve, or - for standard input. Several files are several variables of the same subjects.
     output
         The folder for the results.
     """
@@ -53,7 +60,7 @@ def fit(
 def score(
     model: Path,
     /,
-    *files: Annotated[Path, Parameter(required=True)],
+    *files: _File,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     json: _Json = False,
     reading: Reading = Reading(),
@@ -72,6 +79,20 @@ def score(
     from eigencurve.cli import scoring
 
     scoring.run(model, files, output, json, reading)
+
+
+@app.command
+def inspect(file: _File, /, *, reading: Reading = Reading()) -> None:
+    """Show a file's tables, the roles of its columns, its first rows, and other ways to read it.
+
+    Parameters
+    ----------
+    file
+        Anything that fit takes. Nothing is fitted or written.
+    """
+    from eigencurve.cli import inspection
+
+    inspection.run(file, reading)
 
 
 @app.command
@@ -99,10 +120,17 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         gc.set_threshold(200_000)  # the collector would rescan every library as it loads
         atexit.register(gc.freeze)
+        # As an exception, it lets scratch folders be removed.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(_KILLED + signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a label's letters
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _say("warning", message)
             app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except CycloptsError as error:
         _say("error", error)
         return 2
@@ -110,5 +138,5 @@ def main(arguments: list[str] | None = None) -> int:
         _say("error", str(error) or "Out of memory.")
         return 1
     except KeyboardInterrupt:
-        return 130
+        return _KILLED + signal.SIGINT
     return 0

@@ -9,7 +9,7 @@ from eigencurve.alignment import fit_elastic
 from eigencurve.alignment.fpca import Elastic
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Extras, Method, Reading
-from eigencurve.cli.results import Results, file_names
+from eigencurve.cli.results import Results, file_names, stale
 from eigencurve.clustering import kmeans_scores
 from eigencurve.data import Curves
 from eigencurve.data.arrays import finite_vector
@@ -124,10 +124,11 @@ def run(
         check_level(extras.level)
     if output.exists() and not output.is_dir():
         raise ValueError(f"--output must be a folder, but {output} is a file.")
-    inputs.protect(files, [output / name for name in file_names(extras)])
+    inputs.protect(files, [*(output / name for name in file_names(extras)), *stale(output, extras)])
     aside = [name for name in (extras.response, *(extras.covariates or ())) if name]
     samples = {
-        path.stem: inputs.set_aside(inputs.read_sample(path, reading), aside) for path in files
+        path.stem: inputs.set_aside(inputs.read_sample(path, inputs.given(reading)), aside)
+        for path in files
     }
     if len(samples) < len(files):
         raise ValueError("Each file names a variable, so their names must differ.")

@@ -1,9 +1,11 @@
 """From the command line's files and options to samples."""
 
+import re
+import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,14 @@ from eigencurve.data import Axis, Curves
 from eigencurve.data.arrays import named_columns
 from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample, as_curves, as_sample
-from eigencurve.io.reading import read
+from eigencurve.data.tables.hints import Hints, Options, Question
+from eigencurve.io.extras import needed
+from eigencurve.io.files import on_disk
+from eigencurve.io.reading import read_path
+from eigencurve.model import Model
 
 _CHUNK_CELLS = 8_000_000
+_DASK = ("dask.array", "distributed")
 
 
 def number_or_word(text: str | None) -> Any:
@@ -29,21 +36,74 @@ def number_or_word(text: str | None) -> Any:
 
 
 def given(reading: Reading) -> dict[str, Any]:
-    return {name: value for name, value in asdict(reading).items() if value is not None}
+    """The options that were set, as `ec.read` takes them and a model keeps them."""
+    options = {name: value for name, value in asdict(reading).items() if value is not None}
+    if reading.time:
+        options["time"] = ",".join(reading.time)
+    if reading.where:
+        options["where"] = {}
+        for condition in reading.where:
+            name, equals, value = condition.partition("=")
+            if not equals:
+                raise ValueError(
+                    f"--where must be COLUMN=VALUE, such as EVID=0, not {condition!r}."
+                )
+            options["where"].setdefault(name.strip(), []).append(value.strip())
+    return options
 
 
-def read_sample(path: Path, reading: Reading) -> Sample:
-    options = given(replace(reading, grid=None, cut=number_or_word(reading.cut)))
+def hints_of(options: Options, model: Model | None = None) -> Hints:
+    cut = options.get("cut")
+    own = {**options, "grid": None, "cut": number_or_word(cut) if isinstance(cut, str) else cut}
+    if model is None:
+        return Hints.of(**own)
+    return Hints.for_model(own, model.reading, model.domain.axes)
+
+
+def as_flags(options: Options) -> str:
+    """Options of `ec.read`, as they are typed in a shell."""
+    words = []
+    for name, value in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif isinstance(value, Mapping):
+            for column, kinds in value.items():
+                words += [_flag(flag, f"{column}={kind}") for kind in np.atleast_1d(kinds)]
+        elif value is not None:
+            words += [_flag(flag, str(each)) for each in np.atleast_1d(value)]
+    return " ".join(words)
+
+
+def _flag(name: str, value: str) -> str:
+    return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+
+
+@contextmanager
+def complaints_about(path: Path) -> Iterator[None]:
+    """Errors of reading, with the name of the file, and with options as the shell has them."""
     try:
-        sample = read(path, quiet=True, **options)
+        yield
+    except Question as question:
+        raise ValueError(f"{path.name}: {question.worded('give', as_flags)}") from question
     except ValueError as error:
-        raise ValueError(f"{path.name}: {_as_flags(str(error))}") from error
-    sample = sample if reading.grid is None else _regridded(sample, reading.grid)
+        message = re.sub(rf"(?<=\b[Ss]et )(?=({'|'.join(asdict(Reading()))})\b)", "--", str(error))
+        raise ValueError(f"{path.name}: {message}") from error
+
+
+def read_sample(name: Path, options: Options) -> Sample:
+    with on_disk(name.expanduser()) as path, complaints_about(name):
+        return announced(regridded(read_path(path, hints_of(options)), options.get("grid")))
+
+
+def announced(sample: Sample) -> Sample:
     print(f"Read {describe(sample)}", file=sys.stderr)
     return sample
 
 
-def _regridded(sample: Sample, grid: str) -> Sample:
+def regridded(sample: Sample, grid: str | None) -> Sample:
+    if grid is None:
+        return sample
     ends, curves = (
         list(map(number_or_word, grid.split(":"))),
         as_curves(sample, None, "--grid"),
@@ -51,15 +111,6 @@ def _regridded(sample: Sample, grid: str) -> Sample:
     if len(ends) != 2 or any(isinstance(end, str) for end in ends):
         raise ValueError(f"--grid must be START:STOP, such as 850:1050, not {grid!r}.")
     return as_sample(curves, np.linspace(ends[0], ends[1], curves.values.shape[1]))
-
-
-def _as_flags(message: str) -> str:
-    for name in asdict(Reading()):
-        for verb in ("set", "Set", "under"):
-            message = message.replace(f"{verb} {name}", f"{verb} --{name}")
-    return message.replace("--dayfirst", "--dayfirst or --no-dayfirst").replace(
-        "--header", "--header or --no-header"
-    )
 
 
 def set_aside(sample: Sample, names: Sequence[str]) -> Sample:
@@ -99,27 +150,26 @@ def protect(inputs: Sequence[Path], targets: Iterable[Path]) -> None:
 @contextmanager
 def on_cluster(address: str, path: Path, curves: Curves) -> Iterator[Curves]:
     """The curves as a Dask array. Workers read .npy and Zarr themselves, by the same path."""
+    arrays, distributed = (needed(name, "large", "--scheduler") for name in _DASK)
     try:
-        import dask.array
-        import distributed
-    except ImportError as error:
-        raise ValueError("--scheduler needs the extra 'large': pip install '.[large]'.") from error
-    try:
-        client = distributed.Client(address, timeout=5)  # type: ignore[no-untyped-call]
+        client = distributed.Client(address, timeout=5)
     except OSError as error:
         raise ValueError(f"No Dask scheduler answers at {address}; check the address.") from error
     with client:
-        if not client.nthreads():  # type: ignore[no-untyped-call]
+        if not client.nthreads():
             raise ValueError(f"The scheduler at {address} has no workers.")
         values = curves.values
+        if isinstance(values, arrays.Array):
+            yield curves
+            return
         chunks = (max(_CHUNK_CELLS // curves.rows.shape[1], 1), *values.shape[1:])
         if path.suffix.lower() == ".npy":
             values = _OnDisk(path.resolve(), values.shape, values.dtype)
         elif hasattr(values, "chunks"):
             chunks = (values.chunks[0] * max(chunks[0] // values.chunks[0], 1), *chunks[1:])
-        array = dask.array.from_array(
+        array = arrays.from_array(
             values, chunks, name=False, meta=np.empty((0,) * len(chunks), values.dtype)
-        )  # type: ignore[no-untyped-call]
+        )
         yield curves.with_values(array.persist() if isinstance(values, np.ndarray) else array)
 
 

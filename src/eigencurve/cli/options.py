@@ -13,12 +13,22 @@ class Reading:
     "Where the curves are. By default this is found from the file."
     id: list[str] | None = None
     "The column that names each subject. Repeat it for an id that spans columns."
-    time: str | None = None
-    "The column of times."
+    time: list[str] | None = None
+    "The column of times. Repeat it for a date that spans columns."
     value: str | None = None
     "The column of values; or, with a row for each curve, the text that its columns share."
     cut: str | None = None
     "Cut a long series into curves: day, week, year, or a length."
+    table: str | None = None
+    "One of several tables in the file, by its number or a part of its title."
+    exclude: list[str] | None = None
+    "A column to leave out. Can be repeated."
+    where: list[str] | None = None
+    "COLUMN=VALUE, to keep only such rows. Repeat it for more values or more columns."
+    axis_label: str | None = None
+    "A name for the axis, in the results and the report."
+    value_label: str | None = None
+    "A name for the values."
     grid: str | None = None
     "START:STOP, an even grid for columns that are only numbered, such as 850:1050."
     header: bool | None = None
@@ -32,7 +42,7 @@ class Reading:
     missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     "A further spelling of a missing value, such as -999."
     encoding: str | None = None
-    "For text that is not UTF-8, UTF-16 or Windows-1252."
+    "For text that is not UTF-8, UTF-16, Windows-1252 or Shift-JIS."
     sheet: str | None = None
     "The sheet of a workbook."
 

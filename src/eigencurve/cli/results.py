@@ -21,11 +21,31 @@ from eigencurve.regression import Regression
 from eigencurve.report import write_report
 from eigencurve.uncertainty import Bootstrap
 
+#: How each optional result begins.
+_SIGNATURES = {
+    "outliers.csv": b'"id","distance","residual","flagged"\n',
+    "clusters.csv": b'"id","cluster"\n',
+    "regression.csv": b'"id","fitted","residual"\n',
+    "regression.npz": b"description.npy",
+}
+_SIGNATURE_BYTES = 50
+
 
 def file_names(extras: Extras) -> list[str]:
     names = ["report.html", "model.npz", "scores.csv", "components.csv", "variance.csv"]
     names += ["outliers.csv"] * extras.outliers + ["clusters.csv"] * (extras.clusters is not None)
     return names + ["regression.csv", "regression.npz"] * (extras.response is not None)
+
+
+def stale(output: Path, extras: Extras) -> list[Path]:
+    """What an earlier run wrote and this one will not. A user's file of such a name is not."""
+    unasked = [output / name for name in _SIGNATURES if name not in file_names(extras)]
+    return [path for path in unasked if path.is_file() and _is_ours(path)]
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _SIGNATURES[path.name] in file.read(_SIGNATURE_BYTES)
 
 
 def outlier_columns(found: Outliers) -> export.Columns:
@@ -104,7 +124,7 @@ class Results:
         more: Callable[[Path], None] | None = None,
     ) -> None:
         """Earlier results are replaced only once every new file is whole."""
-        with staging(output) as scratch:
+        with staging(output, stale(output, extras)) as scratch:
             for name, columns in self._tables().items():
                 if name in file_names(extras):
                     export.write_csv(columns, str(scratch / name))

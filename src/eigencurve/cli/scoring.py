@@ -14,30 +14,46 @@ from eigencurve.cli.options import Reading
 from eigencurve.cli.results import outlier_columns
 from eigencurve.data import Curves
 from eigencurve.data.intake import Sample
+from eigencurve.data.tables.hints import Options, Question
 from eigencurve.diagnostics import outliers
 from eigencurve.io import export
 from eigencurve.io.atomic import replacing
+from eigencurve.io.files import on_disk
+from eigencurve.io.reading import read_path
 from eigencurve.io.store import load
 from eigencurve.model import Model
 from eigencurve.regression import Regression
 
 #: Forcing these on a table of another layout would not fail, but misread it.
-_LAYOUTS_FOUND_ANEW = [("layout", "rows"), ("layout", "columns"), ("layout", "variables")]
+_LAYOUTS_FOUND_ANEW = ("rows", "columns", "variables")
+#: These say what is data, so they hold for a table of any layout.
+_ALWAYS_KEPT = ("dayfirst", "where", "exclude", "missing")
 
 
-def _read(path: Path, reading: Reading, model: Model) -> Sample:
+def _attempts(trained: Options) -> list[Options]:
+    """The training file's options; and, for a file that they do not suit, those that suit any."""
+    earlier = {name: value for name, value in trained.items() if name not in ("grid", "header")}
+    if earlier.get("layout") in _LAYOUTS_FOUND_ANEW and "cut" not in earlier:
+        del earlier["layout"]
+    return [earlier, {name: earlier[name] for name in _ALWAYS_KEPT if name in earlier}]
+
+
+def _read(name: Path, reading: Reading, model: Model) -> Sample:
     """A file is read as the training file was, if it can be. Options take precedence."""
-    earlier = {
-        name: value
-        for name, value in model.reading.items()
-        if name not in ("grid", "header") and (name, value) not in _LAYOUTS_FOUND_ANEW
-    }
-    try:
-        sample = inputs.read_sample(path, Reading(**earlier | inputs.given(reading)))
-    except ValueError:
-        sample = inputs.read_sample(
-            path, Reading(**{"dayfirst": earlier.get("dayfirst"), **inputs.given(reading)})
-        )
+    first, second = (
+        inputs.hints_of({**earlier, **inputs.given(reading)}, model)
+        for earlier in _attempts(model.reading)
+    )
+    with on_disk(name.expanduser()) as path, inputs.complaints_about(name):
+        try:
+            sample = read_path(path, first)
+        except ValueError as error:
+            try:
+                sample = read_path(path, second)
+            except ValueError as other:
+                # A question under the model's own options has the remedy that suits the model.
+                raise (error if isinstance(error, Question) else other) from None
+        sample = inputs.announced(inputs.regridded(sample, reading.grid))
     # A column that the user has named is meant, whatever the training file called it.
     sample.reading = {
         name: value

@@ -51,7 +51,7 @@ def _is_space(array: Any, dim: str) -> bool:
     return bool(_sphere(array, dim) or _SPACE.fullmatch(str(dim)) or pixels)
 
 
-def _sample_dim(array: Any, dims: list[str]) -> str:
+def sample_dim(array: Any, dims: list[str]) -> str:
     """The first dimension, as in (subject, time); but if that is a direction in space, time."""
     if len(dims) == 1 or not _is_space(array, dims[0]):
         return dims[0]
@@ -78,7 +78,7 @@ def unpack(array: Any, dim: str | None) -> Field:
     long = [name for name in array.dims if array.sizes[name] > 1]
     notes: tuple[str, ...] = ()
     if dim is None:
-        dim = _sample_dim(array, long if len(long) > 1 else list(array.dims))
+        dim = sample_dim(array, long if len(long) > 1 else list(array.dims))
         if len(long) > 1 and dim != long[0]:
             notes = (f"The samples lie along {dim!r}; dim= picks another dimension.",)
     others = [name for name in long if name != dim]
@@ -105,7 +105,7 @@ def arranged_like(array: Any, axes: tuple[Axis, ...]) -> Any:
     free = [dim for dim in array.dims if dim not in named and array.sizes[dim] > 1]
     single = [dim for dim in array.dims if dim not in (*named, *free)]
     if len(free) == named.count(None) + 1:
-        dim = _sample_dim(array, free)
+        dim = sample_dim(array, free)
         free.remove(dim)
     elif len(free) != named.count(None):
         raise ValueError(

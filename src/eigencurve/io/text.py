@@ -6,152 +6,135 @@ import gzip
 import io
 import itertools
 import lzma
+import re
+import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-import numpy as np
+import chardet
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from eigencurve.data.tables import Hints, Table, cells, names
-from eigencurve.io import sheets
+from eigencurve.data.tables.blocks import find_tables
+from eigencurve.data.tables.column import SAMPLE_ROWS
+from eigencurve.data.tables.hints import Hints
+from eigencurve.data.tables.sheet import Row, Sheet
+from eigencurve.data.tables.table import Table
+from eigencurve.io import regular
 
+#: A smaller file is typed cell by cell. Of a larger one, the start shows what the rest should be.
 HEAD_BYTES = 1 << 20
-_LABELS = pa.dictionary(pa.int32(), pa.string())
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+#: The start is extended to hold enough long rows, up to this size, and cut to this many short ones.
+_MAX_HEAD_BYTES, _MAX_HEAD_LINES = 1 << 24, 1000
+#: The delimiter is judged by this much of the text, from its middle, where the table is likeliest.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6000
+#: A table has too few words to tell all encodings apart.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932"]
+_SPACED_DECIMAL_COMMAS = re.compile(r"(?<!\S)[-+]?[\d.,]*\d +[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_TARS = (".tar", ".tgz")
+PACKED = (*_OPENERS, *_TARS, ".zip")
 
 
-def _only_member(path: Path) -> Any:
-    archive = zipfile.ZipFile(path)
-    members = [name for name in archive.namelist() if not name.startswith("__") and name[-1] != "/"]
-    if len(members) != 1:
-        raise ValueError(f"The archive holds {len(members)} files; unpack it first.")
-    return archive.open(members[0])
+def _only(members: list[str]) -> str:
+    """The one file in an archive, beside those that macOS adds."""
+    files = [name for name in members if not Path(name).name.startswith(".") and name[-1] != "/"]
+    if len(files) != 1:
+        raise ValueError(f"The archive holds {len(files)} files; unpack it first.")
+    return files[0]
 
 
-OPENERS: dict[str, Any] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _only_member,
-}
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
+    if set(suffixes) & set(_TARS):
+        with tarfile.open(path) as tar:
+            yield tar.extractfile(_only([member.name for member in tar if member.isfile()]))
+    elif ".zip" in suffixes[-1:]:
+        with zipfile.ZipFile(path) as archive:
+            yield archive.open(_only(archive.namelist()))
+    else:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            yield file
 
 
-def _open(path: Path) -> Any:
-    return OPENERS.get(path.suffix.lower(), lambda path: path.open("rb"))(path)
+def _encoding(data: bytes, hints: Hints) -> str:
+    if hints.encoding:
+        return hints.encoding
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise ValueError("The file is not text, nor in another format that can be read.")
+    return found
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[sheets.Row]:
-    lines = (line.lstrip("\ufeff") for line in lines)
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, row) for row in reader)
+def _lines(data: bytes, encoding: str, errors: str = "strict") -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors, newline="")
 
 
-def _delimiter(sample: str) -> str:
-    marks = [mark for mark in ",;\t|" if mark in sample] or [" "]
-    if len(marks) == 1:
-        return marks[0]
+def _delimiter(lines: list[str]) -> str:
+    lines = [line.rstrip("\r\n") for line in lines if line.strip()]
+    middle = lines[max(len(lines) - _SAMPLE_LINES, 0) // 2 :][:_SAMPLE_LINES]
+    sample = "\n".join(middle)[:_SAMPLE_CHARACTERS]
+    # A delimiter is in most lines of a table, which may be the lesser part of a short file.
+    marks = [mark for mark in ",;\t|" if 3 * sum(mark in line for line in middle) >= len(middle)]
+    if "," in marks and _SPACED_DECIMAL_COMMAS.search(sample):
+        marks.remove(",")
+    if len(marks) < 2:
+        return marks[0] if marks else " "
     import clevercsv  # slow to load, so only when there is a choice
 
     dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     return (dialect and dialect.delimiter) or marks[-1]
 
 
-def read_text(path: Path, hints: Hints) -> Table:
-    with _open(path) as file:
-        head = file.read(HEAD_BYTES)
-        large = len(head) == HEAD_BYTES
-        while (
-            large
-            and head.count(b"\n") < 12
-            and len(head) < 200 * HEAD_BYTES
-            and (more := file.read(len(head)))
-        ):
-            head += more
-    if large:
-        end = max(head.rfind(b"\n"), head.rfind(b"\r"))
-        head = head[: end + end % 2]  # whole characters, in UTF-16 too
-    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=0.6)
-    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
-    if not (encoding := hints.encoding or (match and match.encoding)):
-        raise ValueError("The file is not text in a usual encoding; set encoding, if it is text.")
-    lines = list(itertools.islice(io.StringIO(head.decode(encoding), newline=None), 300))
-    sample = "\n".join(
-        line.strip(" \n")[:400].replace('"', "")
-        for line in lines[len(lines) // 2 :][-30:]
-        if line.strip()
-    )
-    delimiter = hints.delimiter or _delimiter(sample)
-    shape = sheets.outline(list(_rows(lines, delimiter)), hints, delimiter)
-    if large and (table := _read_regular(path, encoding, delimiter, shape, hints)):
-        return table
-    with _open(path) as file:
-        return sheets.to_table(
-            _rows(io.TextIOWrapper(file, encoding, newline=""), delimiter), shape, hints
-        )
+def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return ((reader.line_num, row) for row in reader)
 
 
-def _read_regular(
-    path: Path, encoding: str, delimiter: str, shape: sheets.Outline, hints: Hints
-) -> Table | None:
-    """Arrow's quick reader, for a table with no irregular cell or row; otherwise None."""
-    keys, given = list(map(str, range(len(shape.names)))), {name.casefold() for name in hints.id}
-    types = {}
-    for at, (key, name) in enumerate(zip(keys, shape.names)):
-        seen = [
-            row[at] for row in shape.body[:30] if at < len(row) and not cells.is_missing(row[at])
-        ]
-        # Whatever may be an id or a code stays text, so that 007 is not 7.
-        may_be_label = (at < 2 and not names.names_time(name)) or any(
-            c[0] == "0" and c[1:2].isdigit() for c in seen
-        )
-        is_label = (
-            names.names_id(name)
-            or name.casefold() in given
-            or (may_be_label and all(map(str.isdigit, seen)))
-        )
-        types[key] = (
-            pa.float64() if all(map(cells.looks_numeric, seen)) and not is_label else _LABELS
-        )
-    blanks = {spelling(word) for word in cells.MISSING for spelling in (str, str.upper, str.title)}
-    try:
-        with _open(path) if path.suffix.lower() in OPENERS else pa.OSFile(str(path)) as file:
-            data = pyarrow.csv.read_csv(
-                file,
-                pyarrow.csv.ReadOptions(
-                    skip_rows=shape.skip,
-                    column_names=keys,
-                    encoding="utf8" if encoding == "ascii" else encoding,
-                    block_size=int(np.clip(16_000 * len(keys), 1 << 20, 1 << 26)),
-                ),
-                pyarrow.csv.ParseOptions(delimiter=delimiter),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types,
-                    null_values=[*blanks, "NaN"],
-                    decimal_point=shape.decimal,
-                ),
-            )
-    except pa.ArrowInvalid:
+def read_text(path: Path, hints: Hints) -> list[Table]:
+    with unpacked(path) as file:
+        data = file.read(HEAD_BYTES)
+        while data.count(b"\n") < 2 * SAMPLE_ROWS and len(data) < _MAX_HEAD_BYTES:
+            if not (more := file.read(HEAD_BYTES)):
+                break
+            data += more
+        if more := file.read(1):
+            if tables := _read_large(path, data, hints):
+                return tables
+            data = b"".join([data, more, file.read()])
+    encoding = _encoding(data, hints)
+    head = list(itertools.islice(_lines(data, encoding), _MAX_HEAD_LINES))
+    delimiter = hints.delimiter or _delimiter(head)
+    sheet = Sheet.of(_rows(_lines(data, encoding), delimiter), hints, delimiter)
+    return _saying(encoding, find_tables(sheet, hints), hints)
+
+
+def _read_large(path: Path, head: bytes, hints: Hints) -> list[Table] | None:
+    """The tables, if the last one in the head runs on without a flaw to the end of the file."""
+    if head.count(b"\n") + head.count(b"\r") <= SAMPLE_ROWS:
         return None
-    numeric = [column for column in data.columns if column.type == pa.float64()]
-    if numeric and all(column.null_count for column in numeric) and _has_empty_rows(data):
+    encoding = _encoding(head, hints)
+    lines = list(itertools.islice(_lines(head, encoding, "ignore"), _MAX_HEAD_LINES + 1))[:-1]
+    delimiter = hints.delimiter or _delimiter(lines)
+    sheet = Sheet.of(_rows(lines, delimiter), hints, delimiter)
+    if not (tables := find_tables(sheet, hints)):
         return None
-    pa.default_memory_pool().release_unused()
-    lines = range(shape.skip + 1, shape.skip + 1 + len(data))
-    return Table(data, shape.names, hints, shape.has_header, shape.decimal, lines)
+
+    def opened() -> Any:
+        return unpacked(path) if path.suffix.lower() in PACKED else pa.OSFile(str(path))
+
+    whole = regular.extend(tables[-1], sheet, opened, encoding)
+    return None if whole is None else _saying(encoding, [*tables[:-1], whole], hints)
 
 
-def _has_empty_rows(data: Any) -> bool:
-    empty = np.ones(len(data), bool)
-    for column in data.columns:
-        blank = column.is_null() if column.null_count else pc.equal(column.cast(pa.string()), "")
-        empty &= np.asarray(blank)
-        if not empty.any():
-            return False
-    return True
+def _saying(encoding: str, tables: list[Table], hints: Hints) -> list[Table]:
+    """Unicode shows itself, but any other encoding is a guess."""
+    if hints.encoding or encoding.lower().startswith("utf"):
+        return tables
+    return [replace(t, remarks=(*t.remarks, f"decoded as {encoding}")) for t in tables]

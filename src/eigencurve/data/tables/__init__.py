@@ -1,7 +1,6 @@
-"""From a table as users have it to curves. Importing this loads pyarrow and pandas."""
+"""From a table as users have it to curves. Importing its modules loads pyarrow and pandas.
 
-from eigencurve.data.tables.frames import from_frame, read_frame
-from eigencurve.data.tables.layouts import interpret, is_long
-from eigencurve.data.tables.table import Hints, Table
-
-__all__ = ["Hints", "Table", "from_frame", "interpret", "is_long", "read_frame"]
+1. Cells are typed once: `cells`, `times` and `sheet`.
+2. Tables are found by the types of their cells: `blocks` and `headers`; `choice` picks one.
+3. Columns get their roles: `layouts` and `roles`. `samples` then builds the sample.
+"""

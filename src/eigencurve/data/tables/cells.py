@@ -1,148 +1,106 @@
-"""What the text of a cell means: a number, a time, or nothing."""
+"""Step 1: what the text of a cell is. This is the one parser of numbers and of missing values."""
 
 import re
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections import Counter
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigencurve.data.axis import Unit, as_times
+from eigencurve.data.tables import times
+from eigencurve.data.tables.hints import Question
 from eigencurve.numerics import Array
 
+#: The kinds of cell, as letters, so that a row's kinds spell its shape: "wnn-n".
+BLANK, ABSENT, NUMBER, TIME, WORD = b" -ntw"
+
+#: These mean nothing even among labels. The others, such as "none", can name a group.
+MISSING_LABELS = ("", "NA", "N/A", "NaN", "nan", "#N/A")
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "null", "none", "nat", "<na>", "missing", "#n/a", "#div/0!"),
-    *("-", "--", ".", "?", "\N{EN DASH}", "\N{EM DASH}"),
+    *("-", "--", ".", "..", "...", ":", "?", "\N{EN DASH}", "\N{EM DASH}"),
 )
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
-_DATE = re.compile(
-    r"\d{4}-\d\d$|\d{1,4}([-/.])(\d\d?|[a-z]{3,9})\1\d{1,4}|"
-    r"(\d\d? [a-z]{3,9}|[a-z]{3,9}\.? \d\d?),? \d{4}",
-    re.IGNORECASE,
-)
-_OFFSET = r"(?<=\d:\d\d)((?::\d\d)?(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_INVISIBLE = "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_MARKED_NUMBER = re.compile(rf"[+\-\u2212]?[\d.,'{_SPACES}]*\d([eE][+-]?\d+)?")
+_DECIMALS_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+#: Enough cells to outvote the version numbers in any preamble.
+_VOTERS = 2000
 
 
-def looks_numeric(cell: str) -> bool:
-    return bool(
-        re.fullmatch(
-            r"[+\-\u2212]?(\d([\d.,]|[' \u00a0\u202f]\d{3})*|[.,]\d+)([eE][+-]?\d+)?", cell.strip()
-        )
-    )
+def as_labels(text: Any) -> Any:
+    """Text without what cannot be seen, nor the apostrophe by which a spreadsheet marks text."""
+    text = text.fill_null("")
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring_regex(text, f"[{_SPACES}]", " ")
+        text = pc.replace_substring_regex(text, f"[{_INVISIBLE}]", "")
+    text = pc.utf8_trim_whitespace(text)
+    if pc.any(pc.starts_with(text, "'")).as_py():
+        text = pc.replace_substring_regex(text, r"^'([=+\-@\d'])", r"\1")
+    return text
 
 
-def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
-
-
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+def decimal_mark(text: Any, delimiter: str = "") -> str:
     """Judged by numbers that can be read only one way, which 1,234 cannot."""
-    votes, doubtful, hinted = {".": 0, ",": 0}, None, "."
-    for cell in map(str.strip, filter(looks_numeric, cells)):
-        if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell):
-            doubtful = cell if ("." if delimiter == ";" else ",") in cell else doubtful
-            hinted = "," if delimiter == ";" and "," in cell else hinted
-        elif (marks := re.findall("[.,]", cell)) and marks.count(marks[-1]) == 1:
-            votes[marks[-1]] += 1
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
-    if doubtful is not None:
-        raise ValueError(f"{doubtful!r} may have decimals or thousands; set decimal to ',' or '.'.")
-    return hinted
+    has_comma = pc.match_substring(text, ",")
+    if delimiter != ";" and not pc.any(has_comma).as_py():
+        return "."
+    marked = text.filter(pc.or_(has_comma, pc.match_substring(text, ".")))
+    numbers = list(filter(_MARKED_NUMBER.fullmatch, marked[:_VOTERS].to_pylist()))
+    doubtful = list(filter(_DECIMALS_OR_THOUSANDS.fullmatch, numbers))
+    marks = (re.findall("[.,]", cell) for cell in set(numbers).difference(doubtful))
+    votes = Counter(own[-1] for own in marks if own.count(own[-1]) == 1)
+    if votes:
+        return max(".,", key=votes.__getitem__)
+    usual, unusual = (",", ".") if delimiter == ";" else (".", ",")
+    if cell := next((cell for cell in doubtful if unusual in cell), None):
+        raise Question.about(f"{cell!r} may have decimals or thousands", "decimal", [",", "."])
+    return usual if doubtful else "."
 
 
-def parse_numbers(text: Any, decimal: str, missing: tuple[str, ...]) -> tuple[Array, Array]:
-    """The numbers in an array of text, and where it has words instead. Both give NaN."""
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null("")))
-    absent = pc.is_in(text, pa.array([*MISSING, *(word.lower() for word in missing)]))
-    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
-    groups = "[.' \u00a0\u202f]" if decimal == "," else "[,' \u00a0\u202f]"
-    grouped = pc.match_substring_regex(
-        text, rf"^[+-]?[1-9]\d{{0,2}}({groups}\d{{3}})+([{decimal}]\d*)?$"
-    )
-    if pc.any(grouped).as_py():
-        text = pc.if_else(grouped, pc.replace_substring_regex(text, groups, ""), text)
-    text = pc.replace_substring(text, ",", ".") if decimal == "," else text
-    valid = pc.and_not(pc.match_substring_regex(text, _NUMBER), absent)
-    numbers = pc.cast(pc.if_else(valid, text, "nan"), pa.float64())
-    return np.asarray(numbers), ~np.asarray(pc.or_(valid, absent))
+def parse(text: Any, decimal: str = ".", missing: tuple[str, ...] = ()) -> tuple[Array, Array]:
+    """The kind of each cell in an Arrow array of trimmed text, and its number or NaN."""
+    is_plain, numbers = _plain_numbers(text, decimal)
+    kinds = np.full(len(text), NUMBER, np.uint8)
+    if not is_plain.all():
+        others = pc.dictionary_encode(text.filter(~is_plain).fill_null(""))
+        own_kinds, own_numbers = _parse_others(others.dictionary, decimal, missing)
+        codes = np.asarray(others.indices)
+        kinds[~is_plain], numbers[~is_plain] = own_kinds[codes], own_numbers[codes]
+    return kinds, numbers
 
 
-class Times(NamedTuple):
-    """`wall` is what the local clock showed; it differs from `points` only with a time zone."""
-
-    points: Array
-    unit: Unit
-    wall: Array
-    dayfirst: bool | None = None
+def are_missing(text: Any, missing: tuple[str, ...]) -> Array:
+    words = pa.array([*MISSING, *(word.lower() for word in missing)], text.type)
+    return np.asarray(pc.is_in(pc.utf8_lower(text), words))
 
 
-def looks_like_time(cell: str) -> bool:
-    return bool(_CLOCK.fullmatch(cell) or _DATE.match(cell))
+def numbers_in(words: Any, decimal: str = ".") -> Array:
+    """The number that each of a few strings spells, or NaN."""
+    return parse(pa.array(words, pa.string()), decimal)[1]
 
 
-def parse_times(labels: list[str], dayfirst: bool | None) -> Times:
-    """Clock times as hours, or dates and timestamps as days. What is neither gives NaN."""
-    if _CLOCK.fullmatch(labels[0]):
-        hours = np.array([_hours(label) for label in labels])
-        return Times(hours, "clock", hours)
-    text = pd.Series(labels, dtype="string")
-    local = text.str.replace(_OFFSET, r"\1", regex=True) if re.search(_OFFSET, labels[0]) else text
-    # 24:00 is the midnight that ends a day.
-    late = local.str.contains(r"[ T]24:00").to_numpy(bool)
-    local = local.str.replace(r"([ T])24:00", r"\g<1>00:00", regex=True) if late.any() else local
-    stamps, dayfirst = _dates(local, dayfirst)
-    wall = _days(stamps) + late
-    if local is text or late.any():
-        return Times(wall, "date", wall, dayfirst)
-    return Times(
-        _days(
-            pd.to_datetime(
-                text, format="mixed" if "/" in labels[0] else "ISO8601", utc=True, errors="coerce"
-            ).dt.tz_localize(None)
-        ),
-        "date",
-        wall,
-    )
+def _plain_numbers(text: Any, decimal: str) -> tuple[Array, Array]:
+    pattern = rf"^[+-]?((\d+[{decimal}]?\d*|[{decimal}]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+    is_plain = np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
+    plain, numbers = text.filter(is_plain), np.full(len(text), np.nan)
+    plain = pc.replace_substring(plain, ",", ".") if decimal == "," else plain
+    numbers[is_plain] = np.asarray(plain.cast(pa.float64()))
+    return is_plain, numbers
 
 
-def _hours(label: str) -> float:
-    if not (parts := _CLOCK.fullmatch(label)):
-        return np.nan
-    hour, half = int(parts[1]), (parts[4] or "").lower()
-    return (
-        (hour % 12 + 12 * (half == "pm") if half else hour)
-        + int(parts[2]) / 60
-        + float(parts[3] or 0) / 3600
-    )
-
-
-def _days(stamps: Any) -> Array:
-    known = stamps.notna().to_numpy()
-    days = np.full(len(known), np.nan)
-    days[known] = as_times(stamps.to_numpy()[known], "The time")[0]
-    return days
-
-
-def _dates(text: Any, dayfirst: bool | None) -> tuple[Any, bool | None]:
-    """The timestamps, and whether days came first if that mattered."""
-    if re.match(r"\d{4}-|\d{8}$", text[0]):
-        return pd.to_datetime(text, format="ISO8601", errors="coerce"), None
-    parts = text.str.extract(r"^(\d\d?)([-/.])(\d\d?)\2(\d{2,4})(.*)$")
-    if parts[0].isna().all():
-        return pd.to_datetime(text, format="mixed", errors="coerce"), None
-    first, second = parts[0].astype(float), parts[2].astype(float)
-    if dayfirst is None:
-        dayfirst = bool(first.max() > 12 or (second.max() <= 12 and parts[1][0] == "."))
-        if not dayfirst and second.max() <= 12 and (first != second).any():
-            raise ValueError(
-                f"The date {text[(first != second).idxmax()]!r} could have its day or its month "
-                "first; set dayfirst."
-            )
-    month, day = (parts[2], parts[0]) if dayfirst else (parts[0], parts[2])
-    valid = month.astype(float) <= 12
-    month_first = (month + "/" + day + "/" + parts[3] + parts[4]).where(valid)
-    return pd.to_datetime(month_first, format="mixed", errors="coerce"), dayfirst
+def _parse_others(text: Any, decimal: str, missing: tuple[str, ...]) -> tuple[Array, Array]:
+    """Numbers as typesetters write them, times, missing values and words."""
+    lower = pc.utf8_lower(text)
+    signed = pc.replace_substring(lower, "\N{MINUS SIGN}", "-")
+    separator = f"[{'.' if decimal == ',' else ','}'{_SPACES}]"
+    grouped = rf"^[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal}]\d*)?$"
+    is_grouped = pc.match_substring_regex(signed, grouped)
+    if pc.any(is_grouped).as_py():
+        signed = pc.if_else(is_grouped, pc.replace_substring_regex(signed, separator, ""), signed)
+    is_number, numbers = _plain_numbers(signed, decimal)
+    kinds = np.where(is_number, NUMBER, np.where(times.are_times(lower), TIME, WORD))
+    kinds[are_missing(lower, missing)] = ABSENT
+    kinds[np.asarray(pc.equal(lower, ""))] = BLANK
+    return kinds, np.where(kinds == NUMBER, numbers, np.nan)

@@ -1,0 +1,76 @@
+"""Step 3: which columns are the id, the time, the values and the covariates. `layouts` finds
+how the table is laid out, and `wide_roles` or `long_roles` then hand out the roles."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from eigencurve.data.tables import names
+from eigencurve.data.tables.column import Column
+from eigencurve.data.tables.groups import Groups
+from eigencurve.data.tables.runs import Run
+from eigencurve.data.tables.table import Table, counted
+
+#: What `time` is set to if no column is the time.
+NO_TIME = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    table: Table
+    layout: str
+    values: list[Column]
+    ids: list[Column] = field(default_factory=list)
+    #: One column, or the parts of a date.
+    time: list[Column] = field(default_factory=list)
+    covariates: list[Column] = field(default_factory=list)
+    #: The values, if their names are the grid.
+    run: Run | None = None
+    #: The rows of each id, if it has several.
+    groups: Groups | None = None
+
+    @cached_property
+    def unused(self) -> list[Column]:
+        used = {*self.values, *self.ids, *self.time, *self.covariates}
+        return [column for column in self.table.columns if column not in used]
+
+
+def has_no_time(table: Table) -> bool:
+    return table.hints.time == (NO_TIME,) and not table.find(NO_TIME)
+
+
+def time_among(columns: list[Column]) -> Column | None:
+    """The first column, if it is named as a time; or else the first that is clearly one."""
+    if columns and columns[0].position == 0 and names.names_time(columns[0].name):
+        return columns[0]
+    named = (c for c in columns if not re.search(r"\d$", c.name) and names.names_time(c.name))
+    return next((c for c in columns if c.kind == "time"), None) or next(named, None)
+
+
+def stem(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def with_time(table: Table, time: list[Column]) -> Table:
+    """Without the rows that have none of these times, such as a device's settings."""
+    if not time:
+        return table
+    lacking = np.logical_and.reduce([column.gaps() for column in time])
+    return table.without_rows(lacking, f"{counted(lacking.sum(), 'row')} without a time left out")
+
+
+def date_columns(columns: list[Column]) -> list[Column]:
+    """A date and its clock time; or a year, a month, a day and so on; or else nothing."""
+    stamped = [column for column in columns if column.kind == "time"]
+    if len(stamped) == 2 and stamped[0].is_clock != stamped[1].is_clock:
+        return sorted(stamped, key=lambda column: column.is_clock)
+    short = [c for c in columns if c.name.isalpha() and c.kind == "number"]
+    parts: list[Column] = []
+    for pattern in names.DATE_PARTS:
+        found = [c for c in short if re.fullmatch(pattern, c.name.lower()) and c not in parts]
+        if not found:
+            break
+        parts.append(found[0])
+    return parts if len(parts) > 2 else []

@@ -1,0 +1,95 @@
+"""Arrays on disk: .npy, Zarr and NetCDF."""
+
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Curves, xarrays
+from eigencurve.data.tables.hints import Hints, Question
+from eigencurve.io.extras import needed
+
+_NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
+#: A labelled array with more values is left on disk, if Dask is there to read it in blocks.
+_MAX_LOADED = 30_000_000
+
+
+def _is_zarr(path: Path) -> bool:
+    return any((path / name).exists() for name in ("zarr.json", ".zarray", ".zgroup"))
+
+
+def is_array(path: Path) -> bool:
+    return path.suffix.lower() in (".npy", *_NETCDF) or _is_zarr(path)
+
+
+def read_array(path: Path, hints: Hints) -> Curves:
+    """`value` picks a variable, and `id` the dimension that counts the samples."""
+    hints.refuse("to an array", "time", "cut", "table", "exclude", "where", "header", "delimiter")
+    hints.refuse("to an array", "decimal", "dayfirst", "missing", "encoding", "sheet")
+    if hints.layout != "rows":
+        hints.refuse("to an array", "layout")
+    if path.suffix.lower() in _NETCDF:
+        needed("netCDF4", "formats", "Reading NetCDF")
+        return _labelled(path, "netcdf4", hints.value, hints)
+    if path.suffix.lower() == ".npy":
+        hints.refuse("to an array", "id", "value")
+        return Curves(np.load(path, mmap_mode="r"))
+    zarr = needed("zarr", "large", "Reading Zarr")
+    node = zarr.open(path, mode="r")
+    if isinstance(node, zarr.Array):
+        if _has_dimensions(node) and _is_zarr(path.resolve().parent):
+            return _labelled(path.resolve().parent, "zarr", path.resolve().name, hints)
+        arrays = {path.name: node}
+    else:
+        arrays = dict(node.arrays())
+        if arrays and all(map(_has_dimensions, arrays.values())):
+            return _labelled(path, "zarr", hints.value, hints)
+    hints.refuse("to an array without named dimensions", "id")
+    return Curves(_variable(arrays, hints.value))
+
+
+def _has_dimensions(array: Any) -> bool:
+    """Whether xarray wrote it, with fill values, packing and coordinates to decode."""
+    named = getattr(array.metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in array.attrs
+    return bool(named) or not array.ndim
+
+
+def _variable(arrays: Any, wanted: str | None) -> Any:
+    names = [name for name in arrays if arrays[name].ndim > 1 and arrays[name].dtype.kind in "fiub"]
+    if not names:
+        raise ValueError("No variable has numbers on two or more dimensions, as curves do.")
+    if wanted in names or (wanted is None and len(names) == 1):
+        return arrays[wanted or names[0]]
+    problem = "Which variable?" if wanted is None else f"There is no variable {wanted!r} of curves"
+    raise Question.about(problem, "value", sorted(names))
+
+
+def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Curves:
+    xarray = needed("xarray", "formats" if engine == "netcdf4" else "large", f"Reading {path.name}")
+    options = {"consolidated": False} if engine == "zarr" else {}
+    # Bounds and projections are then coordinates, and no candidates for the data.
+    with xarray.open_dataset(path, engine=engine, decode_coords="all", **options) as dataset:
+        array = _variable(dataset.data_vars, variable)
+        if len(hints.id) > 1 or not set(hints.id) <= set(array.dims):
+            raise Question.about("The id must be one of the dimensions", "id", array.dims)
+        dim = hints.id[0] if hints.id else None
+        if hints.fitted and dim is None:
+            array = xarrays.arranged_like(array, hints.fitted)
+            dim = array.dims[0]
+        dim = dim or _samples(array)
+        if array.size > _MAX_LOADED and importlib.util.find_spec("dask"):
+            array = array.chunk({name: "auto" if name == dim else -1 for name in array.dims})
+        else:
+            array = array.load()
+    curves = Curves(array, dim=dim)
+    curves.origin = f"value from {array.name!r}, a sample for each {dim!r}"
+    return curves
+
+
+def _samples(array: Any) -> str:
+    long = [name for name in array.dims if array.sizes[name] > 1]
+    try:
+        return xarrays.sample_dim(array, long if len(long) > 1 else list(array.dims))
+    except ValueError as error:
+        raise Question.about("Which dimension counts the samples?", "id", long) from error
