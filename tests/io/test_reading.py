@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from exports import written
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eigencurve as ec
@@ -24,11 +25,6 @@ def check(curves):
     assert_array_equal(curves.values, VALUES)
     assert_array_equal(curves.grid, GRID)
     assert list(curves.ids) == IDS
-
-
-def written(folder, content, name="data.csv"):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder / name
 
 
 FORMS = {
@@ -177,7 +173,7 @@ def test_days_follow_the_local_clock_through_its_changes(tmp_path, form):
 def test_several_series_are_cut_into_weeks_and_years():
     dates = pd.date_range("2019-01-01", "2021-12-31")
     table = pd.DataFrame({"date": dates, "north": dates.month * 1.0, "south": dates.weekday * 1.0})
-    years = ec.read(table, cut="year")
+    years = ec.read(table, "columns", cut="year")
     assert list(years.ids[:4]) == ["north_2019", "north_2020", "north_2021", "south_2019"]
     assert_array_equal(years.values[:3, 59:61], [[np.nan, 3], [2, 3], [np.nan, 3]])
     assert_array_equal(ec.read(table, cut="week", value="south").values[5], np.arange(7))

@@ -47,7 +47,8 @@ def fit(
     ----------
     files
         CSV or other text, Excel, Parquet, SAS, Stata, SPSS, .npy, Zarr, NetCDF, a folder with a
-        file for each curve, or - for standard input. Several files are several variables of the same subjects.
+        file for each curve, or - for standard input. Several files are several variables of the
+        same subjects.
     output
         The folder for the results.
     """

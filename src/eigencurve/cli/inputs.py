@@ -45,9 +45,7 @@ def given(reading: Reading) -> dict[str, Any]:
         for condition in reading.where:
             name, equals, value = condition.partition("=")
             if not equals:
-                raise ValueError(
-                    f"--where must be COLUMN=VALUE, such as EVID=0, not {condition!r}."
-                )
+                raise ValueError(f"--where must be COLUMN=VALUE, as EVID=0, not {condition!r}.")
             options["where"].setdefault(name.strip(), []).append(value.strip())
     return options
 

@@ -129,8 +129,8 @@ def _readings(path: Path, untried: list[Options]) -> dict[str, Options]:
 def _first_rows(sample: Sample) -> str:
     """The top left corner of the curves; or the first visits."""
     if isinstance(sample, Curves):
-        axis, corner = sample.axes[-1], (slice(_SHOWN_ROWS), *[0] * (len(sample.axes) - 1))
-        values = np.asarray(sample.values[(*corner, slice(_SHOWN_POINTS))], float)
+        axis, values = sample.axes[-1], np.asarray(sample.values[:_SHOWN_ROWS], float)
+        values = values.reshape(len(values), -1)[:, : min(len(axis), _SHOWN_POINTS)]
         rows = [["id", *axis.show(axis.points[:_SHOWN_POINTS], 6)]]
         rows += [[str(id), *(f"{x:.6g}" for x in row)] for id, row in zip(sample.ids, values)]
     else:

@@ -69,7 +69,11 @@ def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Cu
     xarray = needed("xarray", "formats" if engine == "netcdf4" else "large", f"Reading {path.name}")
     options = {"consolidated": False} if engine == "zarr" else {}
     # Bounds and projections are then coordinates, and no candidates for the data.
-    with xarray.open_dataset(path, engine=engine, decode_coords="all", **options) as dataset:
+    try:
+        dataset = xarray.open_dataset(path, engine=engine, decode_coords="all", **options)
+    except OSError as error:
+        raise ValueError(f"The file is damaged, or cannot be opened: {error}.") from error
+    with dataset:
         array = _variable(dataset.data_vars, variable)
         if len(hints.id) > 1 or not set(hints.id) <= set(array.dims):
             raise Question.about("The id must be one of the dimensions", "id", array.dims)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from eigencurve.data import labels
 from eigencurve.data.tables import frames
@@ -52,7 +52,9 @@ class _Files:
             )
             self.schema, self.n_rows = self.source.schema, self.source.count_rows()
         else:
-            self.source = pyarrow.parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False)
+            from pyarrow import parquet
+
+            self.source = parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False)
             self.schema, self.n_rows = self.source.schema_arrow, self.source.metadata.num_rows
         self.is_folder = path.is_dir()
 
@@ -114,17 +116,22 @@ def read_parquet(path: Path, hints: Hints) -> list[Table]:
     about = files.schema.pandas_metadata or {}
     stored_index = [name for name in about.get("index_columns", ()) if isinstance(name, str)]
     names = [name for name in files.schema.names if name not in stored_index]
+    frame = _index_of(files, stored_index or names[:1]) if about else pd.DataFrame()
     titles = names
-    index_titles: list[str] = []
-    index: list[Any] = []
-    if about:
-        if len(about.get("column_indexes", ())) > 1:  # the last level of a header names the points
-            titles = list(labels.headers_of(files.schema.empty_table().to_pandas()) or names)
-        rows = files.read(stored_index or names[:1]).replace_schema_metadata(files.schema.metadata)
-        index_titles, index = frames.index_columns(rows.to_pandas(), titles, hints)
+    if len(about.get("column_indexes", ())) > 1:  # the last level of a header names the points
+        titles = list(labels.headers_of(files.schema.empty_table().to_pandas()) or names)
+    index_titles, index = frames.index_columns(frame, titles, hints)
     titles = index_titles + titles
     is_large = files.n_rows * len(names) > STREAM_CELLS and len(names) > _MIN_STREAM_COLUMNS
     if is_large and not any(map(frames.is_list, files.schema.types)):
-        store = _StreamStore(files, index, names)
-        return [Table(store, titles, hints, decimal=hints.decimal or ".")]
-    return [frames.from_arrays(titles, index + files.read(names).columns, hints, True)]
+        table = Table(_StreamStore(files, index, names), titles, hints, True, hints.decimal or ".")
+    else:
+        table = frames.from_arrays(titles, index + files.read(names).columns, hints, True)
+    if not index and labels.ids_of(frame) is not None and len(frame) == len(table):
+        table.index = np.asarray(frame.index)
+    return [table]
+
+
+def _index_of(files: _Files, names: list[str]) -> Any:
+    """A frame with the index that pandas saved, in these columns or as a range."""
+    return files.read(names).replace_schema_metadata(files.schema.metadata).to_pandas()

@@ -28,7 +28,7 @@ _BYTES_PER_COLUMN, _BLOCK_BYTES = 16_000, (1 << 20, 1 << 26)
 
 
 def extend(head: Table, sheet: Sheet, opened: Callable[[], Any], encoding: str) -> Table | None:
-    """The whole of the table that ends a `sheet` of the first lines; or None, if it is irregular."""
+    """The whole of the table that ends a `sheet` of the first lines; None if it is irregular."""
     first_line = head.line(0)
     is_body = (sheet.lines >= first_line) & sheet.where(lambda shape: shape.length)
     if len(head) < SAMPLE_ROWS or len(head) != is_body.sum():
@@ -46,7 +46,9 @@ def extend(head: Table, sheet: Sheet, opened: Callable[[], Any], encoding: str) 
                 pyarrow.csv.ReadOptions(
                     skip_rows=first_line - 1,
                     column_names=keys,
-                    encoding="utf8" if encoding.lower().startswith("utf-8") else encoding,
+                    encoding="utf8"
+                    if encoding.lower().startswith(("ascii", "utf-8"))
+                    else encoding,
                     block_size=int(np.clip(_BYTES_PER_COLUMN * width, *_BLOCK_BYTES)),
                 ),
                 pyarrow.csv.ParseOptions(delimiter=sheet.delimiter),

@@ -29,10 +29,13 @@ from eigencurve.io import regular
 HEAD_BYTES = 1 << 20
 #: The start is extended to hold enough long rows, up to this size, and cut to this many short ones.
 _MAX_HEAD_BYTES, _MAX_HEAD_LINES = 1 << 24, 1000
+#: Lines as long as this are the table's own, of which a sample and a header are enough.
+_LONG_LINE, _HEAD_ROWS = 1000, SAMPLE_ROWS + 10
 #: The delimiter is judged by this much of the text, from its middle, where the table is likeliest.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6000
 #: A table has too few words to tell all encodings apart.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932"]
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp932")
 _SPACED_DECIMAL_COMMAS = re.compile(r"(?<!\S)[-+]?[\d.,]*\d +[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TARS = (".tar", ".tgz")
@@ -75,9 +78,9 @@ def _lines(data: bytes, encoding: str, errors: str = "strict") -> Iterator[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    lines = [line.rstrip("\r\n") for line in lines if line.strip()]
+    lines = list(itertools.filterfalse(str.isspace, lines))
     middle = lines[max(len(lines) - _SAMPLE_LINES, 0) // 2 :][:_SAMPLE_LINES]
-    sample = "\n".join(middle)[:_SAMPLE_CHARACTERS]
+    sample = "".join(middle)[:_SAMPLE_CHARACTERS]
     # A delimiter is in most lines of a table, which may be the lesser part of a short file.
     marks = [mark for mark in ",;\t|" if 3 * sum(mark in line for line in middle) >= len(middle)]
     if "," in marks and _SPACED_DECIMAL_COMMAS.search(sample):
@@ -100,7 +103,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 def read_text(path: Path, hints: Hints) -> list[Table]:
     with unpacked(path) as file:
         data = file.read(HEAD_BYTES)
-        while data.count(b"\n") < 2 * SAMPLE_ROWS and len(data) < _MAX_HEAD_BYTES:
+        while data.count(b"\n") <= _HEAD_ROWS + 1 and len(data) < _MAX_HEAD_BYTES:
             if not (more := file.read(HEAD_BYTES)):
                 break
             data += more
@@ -121,6 +124,8 @@ def _read_large(path: Path, head: bytes, hints: Hints) -> list[Table] | None:
         return None
     encoding = _encoding(head, hints)
     lines = list(itertools.islice(_lines(head, encoding, "ignore"), _MAX_HEAD_LINES + 1))[:-1]
+    long_lines = [at for at, line in enumerate(lines) if len(line) > _LONG_LINE]
+    lines = lines[: long_lines[_HEAD_ROWS]] if len(long_lines) > _HEAD_ROWS else lines
     delimiter = hints.delimiter or _delimiter(lines)
     sheet = Sheet.of(_rows(lines, delimiter), hints, delimiter)
     if not (tables := find_tables(sheet, hints)):
@@ -135,6 +140,6 @@ def _read_large(path: Path, head: bytes, hints: Hints) -> list[Table] | None:
 
 def _saying(encoding: str, tables: list[Table], hints: Hints) -> list[Table]:
     """Unicode shows itself, but any other encoding is a guess."""
-    if hints.encoding or encoding.lower().startswith("utf"):
+    if hints.encoding or encoding.lower() in _UNICODE:
         return tables
     return [replace(t, remarks=(*t.remarks, f"decoded as {encoding}")) for t in tables]

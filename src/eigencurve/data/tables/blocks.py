@@ -1,5 +1,6 @@
 """Step 2: the tables in a sheet. A table is a stretch of rows of one shape, under its header."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,20 +25,26 @@ class _Stretch:
     fullest: Shape
     lengths: set[int]
 
+    @property
+    def is_one_row(self) -> bool:
+        return self.stop - self.start == 1
+
 
 def find_tables(sheet: Sheet, hints: Hints) -> list[Table]:
-    if not sheet.where(lambda shape: shape.filled).any():
-        return []
-    stretches = _stretches(sheet)
+    stretches = _stretches(sheet) if len(sheet) else []
     tables, floor = [], 0
-    for stretch in stretches:
-        # A row of numbers by itself is the next table's header, or a line of a preamble.
-        is_alone = stretch.stop - stretch.start == 1
-        if (table := _table(sheet, stretch, floor, hints)) is None:
+    for stretch, following in itertools.zip_longest(stretches, stretches[1:]):
+        # A row of numbers by itself may be the next table's header, or a line of a preamble.
+        is_lesser = following and following.fullest.n_values >= stretch.fullest.n_values
+        if stretch.start < floor or (
+            stretch.is_one_row and is_lesser and following.start == stretch.stop
+        ):
             continue
-        if table.has_header or not is_alone or len(stretches) == 1:
+        ceiling = following.start if following and not following.is_one_row else len(sheet)
+        table = _table(sheet, stretch, range(floor, ceiling), hints)
+        if table is not None and (table.has_header or len(table) > 1 or len(stretches) == 1):
             tables.append(table)
-            floor = stretch.stop
+            floor = int(np.searchsorted(sheet.lines, table.line(-1))) + 1
     return tables
 
 
@@ -46,7 +53,7 @@ def _stretches(sheet: Sheet) -> list[_Stretch]:
     found: list[_Stretch] = []
     for start, stop in sheet.runs(np.flatnonzero(is_record)):
         shape = sheet.shape(start)
-        follows_stray_row = len(found) > 1 and found[-1].stop - found[-1].start == 1
+        follows_stray_row = len(found) > 1 and found[-1].is_one_row
         if follows_stray_row and _continues(sheet, found[-2], start):
             found.pop()
         elif not (found and _continues(sheet, found[-1], start)):
@@ -62,11 +69,13 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
     a mistyped number is reported and not passed over."""
     shape, fullest = sheet.shape(row), stretch.fullest
     shared = (shape.values & fullest.values).bit_count()
-    if not shared or shape.clashes(fullest) > shared:
+    clashes = max(shape.clashes(fullest), fullest.clashes(shape))
+    shorter, longer = sorted([shape.length, fullest.length])
+    if not shared or clashes > (shared if longer <= 2 * shorter else 0):
         return False
     if row == stretch.stop:
         return True
-    is_rectangle = len(stretch.lengths) == 1 and stretch.stop - stretch.start > 1
+    is_rectangle = len(stretch.lengths) == 1 and not stretch.is_one_row
     is_resized = shape.values.bit_length() != fullest.values.bit_length()
     if is_rectangle and is_resized and shape.length not in stretch.lengths:
         return False
@@ -82,7 +91,7 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
 def _starts_over(sheet: Sheet, stretch: _Stretch, row: int, after_text: bool) -> bool:
     """Whether a row begins as the stretch did: at the same wavelength, or with the same header."""
     own, first, last = (sheet.row(at, 2) for at in (row, stretch.start, stretch.stop - 1))
-    if stretch.stop - stretch.start == 1:
+    if stretch.is_one_row:
         return False
     return own == first or (after_text and own[0] == first[0] != last[0])
 
@@ -98,17 +107,18 @@ def _usual_shape(sheet: Sheet, stretch: _Stretch) -> Shape:
     return shapes[own[len(own) - 1 - weights[::-1].argmax()]]
 
 
-def _table(sheet: Sheet, stretch: _Stretch, floor: int, hints: Hints) -> Table | None:
+def _table(sheet: Sheet, stretch: _Stretch, limits: range, hints: Hints) -> Table | None:
+    floor = limits.start
     usual = _usual_shape(sheet, stretch)
     is_typical = sheet.where(lambda shape: _is_typical(shape, usual)) & ~sheet.is_comment
     typical = stretch.start + np.flatnonzero(is_typical[stretch.start : stretch.stop])
     if not len(typical):
         return None
     start = _edge(sheet, usual, int(typical[0]), -1, floor - 1)
-    header = headers.find(sheet, usual, range(floor, stretch.stop), start, typical, hints.header)
+    header = headers.find(sheet, usual, floor, start, typical, hints.header)
     if header is not None:
         start = _below(sheet, usual, header)
-    stop = _edge(sheet, usual, int(typical[-1]), 1, len(sheet)) + 1
+    stop = _edge(sheet, usual, int(typical[-1]), 1, limits.stop) + 1
     rows = _rows_of_data(sheet, usual, np.arange(start, stop), header)
     if not len(rows):
         return None

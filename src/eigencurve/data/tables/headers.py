@@ -47,9 +47,17 @@ def is_grid(first: Array, curves: Array) -> bool | None:
     is_outside = (first < 2 * low - high) | (first > 2 * high - low)
     if len(curves) > 2 and is_outside.mean() > _OUTSIDE_SHARE:
         return True
+    if is_long and _has_round_ends(first, curves):
+        return True
     steps = np.diff(curves) * (first[1] - first[0])
     all_rise = np.sum(steps >= 0) > _RISING_SHARE * np.sum(~np.isnan(steps))
     return None if is_long and not all_rise else False
+
+
+def _has_round_ends(first: Array, curves: Array) -> bool:
+    """Whether it runs between whole numbers, such as 0 and 1, as measurements hardly ever do."""
+    ends, others = first[[0, -1]], curves[:, [0, -1]]
+    return bool((ends == ends.round()).all() and not (others == others.round()).all(axis=1).any())
 
 
 def names_new_table(sheet: Sheet, row: int, below: Shape) -> bool:
@@ -62,14 +70,17 @@ def names_new_table(sheet: Sheet, row: int, below: Shape) -> bool:
 
 
 def find(
-    sheet: Sheet, usual: Shape, limits: range, start: int, typical: Array, given: bool | None
+    sheet: Sheet, usual: Shape, floor: int, start: int, typical: Array, given: bool | None
 ) -> int | None:
-    """The header of the rows from `start` on, within some limits: a row of names above the
+    """The header of the rows from `start` on, no higher than `floor`: a row of names above the
     first of the `typical` rows, or that row itself if it is a grid."""
     if given is False:
         return None
     first = int(typical[0])
-    above = [at for at in range(limits.start, start) if sheet.shape(at).filled][-_HEADER_ROWS:]
+    above = [at for at in range(floor, start) if sheet.shape(at).filled][-_HEADER_ROWS:]
+    # Nothing above another row of numbers, such as "Points, 31", names the columns.
+    nearest = max((at for at in above if sheet.shape(at).values), default=floor)
+    above = [at for at in above if at >= nearest]
     rows = [*above, *range(start, first)[:_HEADER_ROWS], *range(start, first)[-_HEADER_ROWS:]]
     named = [at for at in rows if _has_names(sheet, at, usual, typical)]
     # Only a header's own block counts: a blank row or a remark parts it from those further up.
@@ -121,11 +132,11 @@ def _has_names(sheet: Sheet, row: int, usual: Shape, typical: Array) -> bool:
     if shape.clashes(usual) and has_points:
         return True
     # A lone word above a column of nothing but numbers is its name.
-    sample = range(row + 1, min(row + SAMPLE_ROWS, int(typical[-1]) + 1))
-    is_lone = shape.words & usual.values & 1 and not any(
-        sheet.shape(at).words & 1 and sheet.shape(at).values for at in sample
-    )
-    return bool(is_lone or _is_row_of_points(sheet, row, typical[:SAMPLE_ROWS]))
+    below = map(sheet.shape, range(row + 1, min(row + SAMPLE_ROWS, int(typical[-1]) + 1)))
+    is_named = shape.words & usual.values & 1 and usual.n_values > 2
+    if is_named and not any(other.words & 1 and other.values for other in below):
+        return True
+    return bool(_is_row_of_points(sheet, row, typical[:SAMPLE_ROWS]))
 
 
 def _merit(sheet: Sheet, row: int, usual: Shape) -> tuple[int, bool, bool, int, int]:

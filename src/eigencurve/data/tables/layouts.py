@@ -10,8 +10,6 @@ from eigencurve.data.tables.runs import Run, are_wells, find_runs, likely_run
 from eigencurve.data.tables.steering import counts_rows
 from eigencurve.data.tables.table import Table
 
-#: Clock changes repeat a few timestamps of a series.
-_DISTINCT_STAMPS = 0.99
 #: With fewer rows, a column is in order too often by chance to be worth a question.
 _MIN_ORDERED_ROWS = 9
 #: A single column of more numbers than this is a series, and not one curve.
@@ -47,24 +45,13 @@ def _with_given_time(table: Table) -> str:
     hints = table.hints
     if hints.id or roles.has_no_time(table):
         return "long" if hints.id else "columns"
-    time = table.named(hints.time)
+    time = roles.given_time(table)
     repeats = len(time) > 1 or time[0].n_distinct < len(table)
     if (hints.value or repeats) and id_columns(table):
         return "long"
     if hints.value:
         return "series" if time[0].kind == "time" or len(time) > 1 else "long"
     return "columns"
-
-
-def _is_ordered(column: Column) -> bool:
-    """Whether the column could be a grid."""
-    if column.kind == "text" or len(column.table) < 3:
-        return False
-    if column.kind == "time":
-        return column.n_distinct > _DISTINCT_STAMPS * np.sum(~column.gaps())
-    numbers = column.parsed()
-    numbers = numbers[~np.isnan(numbers)]  # a bad cell is reported once the layout is known
-    return 2 * len(numbers) > len(column.table) and headers.is_ordered(numbers)
 
 
 def _led_by_time(table: Table, run: Run | None, has_wells: bool) -> str | None:
@@ -81,7 +68,7 @@ def _led_by_time(table: Table, run: Run | None, has_wells: bool) -> str | None:
     is_pointed = run is not None and (run.is_timed or run.is_bare)
     if (labels or not leads) and (is_pointed or not is_timed or _has_ids(labels, n_values)):
         return None
-    if not _is_ordered(time):
+    if not roles.is_ordered(time):
         is_shuffled = is_timed and names.names_axis(time.name) and time.n_distinct == len(table)
         if is_shuffled and leads and not (labels or is_pointed) and len(table) > 5 and n_values > 3:
             problem = f"The column {time.name!r} could be a time axis out of order, or a variable"

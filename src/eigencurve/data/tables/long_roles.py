@@ -6,7 +6,7 @@ from eigencurve.data.tables import names
 from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.groups import Groups
 from eigencurve.data.tables.hints import Question
-from eigencurve.data.tables.roles import Roles, date_columns, stem, with_time
+from eigencurve.data.tables.roles import Roles, date_columns, given_time, stem, with_time
 from eigencurve.data.tables.steering import counts_rows
 from eigencurve.data.tables.table import Table, counted
 
@@ -21,7 +21,7 @@ def id_columns(table: Table) -> list[Column]:
     hints = table.hints
     if hints.id:
         return table.named(hints.id)
-    taken = table.named([*hints.time, *filter(None, [hints.value])])
+    taken = given_time(table) + table.named(filter(None, [hints.value]))
     free = [column for column in table.columns if column not in taken and column.kind != "time"]
     named = [c for c in free if names.is_id(c) and 2 * c.gaps().sum() < len(table)]
     if named:
@@ -49,14 +49,20 @@ def of_observations(table: Table, layout: str) -> Roles:
     if layout == "series" and ids and not hints.id and _marks_states(ids[0]):
         ids = []
     if layout == "long" and not ids:
-        raise _which("id", [c for c in table.columns if c.n_distinct < len(table)])
+        raise _which("id", list(filter(_could_be_id, table.columns)))
     groups = Groups(table, ids)
     rest = [column for column in table.columns if column not in ids]
     varying = [c for c in rest if len(groups) == len(table) or groups.differ_in(c)]
     time = _observed_time(table, rest, varying, layout)
-    values = _observed_values(table, [c for c in varying if c not in time], layout, bool(ids))
+    free = [column for column in varying if column not in time and column.kind == "number"]
+    values = _observed_values(table, free or [c for c in rest if c not in time], layout, bool(ids))
     constant = [c for c in rest if c not in (*varying, *time, *values) and ids and not c.is_empty]
     return Roles(table, layout, values, ids, time, constant, groups=groups)
+
+
+def _could_be_id(column: Column) -> bool:
+    is_label = column.kind != "number" or column.is_whole
+    return is_label and not names.names_axis(column.name) and column.n_distinct < len(column.table)
 
 
 def _without_doses(table: Table) -> Table:
@@ -76,12 +82,12 @@ def _marks_states(label: Column) -> bool:
     if names.is_id(label):
         return False
     stamps = date_columns(table.columns) or [c for c in table.columns if c.kind == "time"][:1]
-    time = table.named(table.hints.time) if not stamps else stamps
+    time = stamps or table.named(table.hints.time)
     if time and len(Groups(table, time)) < _MAX_ID_SHARE * len(table):
         return False
     changes = np.count_nonzero(np.diff(label.coded[0]))
     is_sparse = label.kind == "number" or label.gaps().any()
-    return is_sparse or label.n_distinct <= changes < _STATE_CHANGES * len(table)
+    return bool(is_sparse) or label.n_distinct <= changes < _STATE_CHANGES * len(table)
 
 
 def _which(role: str, candidates: list[Column]) -> ValueError:
@@ -112,6 +118,8 @@ def _observed_time(
     if not timed and (worded := [c for c in varying if names.names_time(c.name)]):
         name = worded[0].name
         raise ValueError(f"The column {name!r} holds labels, not times; give numbers or dates.")
+    if not timed and len(usable) < 2:  # each subject was seen at one time
+        timed = [c for c in rest if c.kind != "text" and names.names_time(c.name)]
     if not timed and len(usable) == 2 and usable[0] not in value:
         return usable[:1]
     if len(timed) != 1:

@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from eigencurve.data.tables import names
+from eigencurve.data.tables import headers, names
 from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.groups import Groups
 from eigencurve.data.tables.runs import Run
 from eigencurve.data.tables.table import Table, counted
 
+#: Clock changes repeat a few timestamps of a series.
+_DISTINCT_STAMPS = 0.99
 #: What `time` is set to if no column is the time.
 NO_TIME = "none"
 
@@ -39,6 +41,23 @@ class Roles:
 
 def has_no_time(table: Table) -> bool:
     return table.hints.time == (NO_TIME,) and not table.find(NO_TIME)
+
+
+def is_ordered(column: Column) -> bool:
+    """Whether the column could be a grid."""
+    if column.kind == "text" or len(column.table) < 3:
+        return False
+    if column.kind == "time":
+        return column.n_distinct > _DISTINCT_STAMPS * np.sum(~column.gaps())
+    numbers = column.parsed()
+    numbers = numbers[~np.isnan(numbers)]  # a bad cell is reported once the layout is known
+    return 2 * len(numbers) > len(column.table) and headers.is_ordered(numbers)
+
+
+def given_time(table: Table) -> list[Column]:
+    """The columns that `time` names. Each curve may have its own copy of one."""
+    wanted = table.spelled_out(table.hints.time)
+    return [(table.find(name) or [table.column(name)])[0] for name in wanted]
 
 
 def time_among(columns: list[Column]) -> Column | None:

@@ -53,13 +53,11 @@ def by_periods(roles: Roles) -> Curves | SparseCurves:
         notes.append(f"{counted(repeats, 'reading')} averaged with others at the same time")
     readings = np.array([_means(cells, column.numbers()) for column in roles.values])
     first = first_rows(curves)
-    sample = _sample(
-        readings,
-        *np.divmod(occupied, len(points)),
-        *_labels(roles, periods[first], first),
-        Axis(points, axis.label, axis.unit),
-        roles.values[0].name if len(roles.values) == 1 else "value",
-    )
+    ids, meta = _labels(roles, periods[first], first)
+    owners, places = np.divmod(occupied, len(points))
+    label = roles.values[0].name if len(roles.values) == 1 else "value"
+    axis = Axis(points, axis.label, axis.unit)
+    sample = _sample(readings, owners, places, ids, meta, axis, label)
     sample.notes = (*notes, *sample.notes)
     sources = [f"id from {column.name!r}" for column in roles.ids]
     sample.origin = ", ".join(sources + [f"value from {c.name!r}" for c in roles.values[:1]])

@@ -82,7 +82,8 @@ class Sheet:
         cls, rows: Iterable[Row], hints: Hints, delimiter: str = "", known: Array | None = None
     ) -> Self:
         """`known` has a number for each cell that came as one, and NaN for the others."""
-        chunks, lengths, lines, comments = [], [], [], []
+        chunks, lengths, comments = [], [], []
+        lines: list[int] = []
         batch: list[str] = []
         for line, row in rows:
             if delimiter and row and row[0].startswith("#") and _is_comment(row[0], delimiter):

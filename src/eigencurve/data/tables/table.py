@@ -30,6 +30,8 @@ class Table:
     lines: Array | range | None = None
     #: The title above the table, and its sheet.
     title: str = ""
+    #: A label for each of the store's rows, for want of a column of ids.
+    index: Array | None = None
     #: The store's rows and columns that are in use; None is all of them.
     rows: Array | None = None
     positions: Sequence[int] | None = None

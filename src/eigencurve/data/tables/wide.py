@@ -14,14 +14,15 @@ from eigencurve.data.tables.table import listed
 def by_rows(roles: Roles) -> Curves:
     table, run = roles.table, roles.run
     titles = tuple(column.name for column in roles.values)
+    axis = run.axis() if run else None
     if roles.layout == "variables":
         axis = Axis.variables(list(titles))
-    else:
-        axis = run.axis() if run else None
+    ids = table.index if table.index is None or table.rows is None else table.index[table.rows]
+    ids = joined_labels(roles.ids) if roles.ids else ids
     curves = Curves(
         table.matrix(roles.values),
         axis,
-        joined_labels(roles.ids) if roles.ids else None,
+        ids,
         covariates(roles.covariates),
         value_label=run.value_label if run else "value",
     )

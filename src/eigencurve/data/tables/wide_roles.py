@@ -10,7 +10,9 @@ from eigencurve.data.tables.roles import (
     NO_TIME,
     Roles,
     date_columns,
+    given_time,
     has_no_time,
+    is_ordered,
     stem,
     time_among,
     with_time,
@@ -122,17 +124,19 @@ def of_columns(table: Table) -> Roles:
 
 def _axis_columns(table: Table) -> list[Column]:
     if table.hints.time:
-        wanted = table.spelled_out(table.hints.time)
-        return [(table.find(name) or [table.column(name)])[0] for name in wanted]
+        return given_time(table)
     if len(parts := date_columns(table.columns)) > 1:
         return parts
-    if time := time_among(table.columns):
+    time, corner = time_among(table.columns), table.columns[0]
+    if corner.kind != "text" and not corner.name:
+        return [corner]
+    if time and (time is corner or time.kind == "time" or is_ordered(time)):
         return [time]
     first, *rest = [column for column in table.columns if column.kind == "number"] or table.columns
     numbers = first.parsed()
     if table.has_header:
         is_like_others = any(stem(first.name) == stem(column.name) for column in rest[:1])
-        is_axis = not first.name or (headers.is_ordered(numbers) and not is_like_others)
+        is_axis = is_ordered(first) and not is_like_others
     else:
         curves = np.array([column.parsed() for column in rest[:SAMPLE_ROWS]])
         is_short_and_even = len(numbers) > 2 and headers.is_even(numbers)
