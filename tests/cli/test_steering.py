@@ -58,6 +58,7 @@ def test_new_files_are_steered_as_the_training_one_was(capsys):
     assert pd.read_csv("out/components.csv").columns[0] == "week"
     for name in ("data.csv", "clean.csv"):
         assert_allclose(run(capsys, f"score out/model.npz {name}")["scores"], model.scores)
+    assert main(["score", "out/model.npz", "clean.csv", "--where", "knid=a"]) == 1
     assert_allclose(model.transform(TWO_KINDS.reset_index(drop=True)), model.scores)
 
 
@@ -88,6 +89,12 @@ def test_new_fields_are_matched_by_their_dimensions(capsys):
     run(capsys, "fit a.nc -o out")
     scores = run(capsys, "score out/model.npz turned.nc")["scores"]
     assert_allclose(scores, ec.load("out/model.npz").scores)
+
+
+def test_a_model_without_a_grid_takes_a_labelled_array_in_order(capsys):
+    ec.save(ec.fit(VALUES), "model.npz")
+    xarray.DataArray(VALUES, {"run": range(8), "nm": 400 + np.arange(6)}).to_netcdf("a.nc")
+    assert_allclose(run(capsys, "score model.npz a.nc")["scores"], ec.load("model.npz").scores)
 
 
 def test_standard_input():

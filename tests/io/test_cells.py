@@ -128,6 +128,11 @@ def test_a_workbooks_numbers_stay_numbers(tmp_path):
         assert_array_equal(ec.read(path, **options).values[0], [8.969, 1.25, 2.125, 1.5])
 
 
+def test_numbers_beside_a_word_stay_numbers_too(tmp_path):
+    rows = [[time, "1,5", "2,5"] for time in (1.125, 2.125, 3.125, "Total")]
+    assert_array_equal(ec.read(workbook(tmp_path, [["time", "a", "b"], *rows])).grid[0], 1.125)
+
+
 def test_a_broken_reference_is_reported(tmp_path):
     path = workbook(tmp_path, [HEADER, *ROWS, ["x", 1, "#REF!", "#N/A", 4]])
     (curves,) = answers(path, "Row 8, column '852' has '#REF!'")

@@ -154,10 +154,41 @@ def test_a_life_table(tmp_path, title, last):
     ages = [*range(10), last]
     rows = [[1990 + y, ages[a], -RATES[y, a], RATES[y, a]] for y in range(5) for a in range(11)]
     path = written(tmp_path, title + lines([["Year", "Age", "Male", "Total"], *rows], "   "))
-    male, total = answers(path, "Which column is the value")
+    male, total = answers(path, "Which column is the value", id="Year")
+    assert_array_equal(ec.read(path, value="Total").values, RATES)
     assert_array_equal(male.values, -RATES)
     assert_array_equal(total.values, RATES)
     assert (total.ids[0], list(total.grid)) == ("1990", list(range(11)))
+
+
+def test_a_table_that_only_looks_long_can_be_variables():
+    table = pd.DataFrame(
+        {"site": list("aabb"), "day": [1, 2] * 2, "u": RATES[0, :4], "v": RATES[1, :4]}
+    )
+    u, v, variables = answers(table, "Which column is the value")
+    assert_array_equal([u.values.ravel(), v.values.ravel()], RATES[:2, :4])
+    assert_array_equal(variables.values, table.iloc[:, 1:])
+
+
+def test_dated_rows_with_labels_are_curves_or_variables():
+    table = pd.DataFrame(PLATE[:, :3], columns=["births", "deaths", "moves"])
+    table.insert(0, "date", pd.date_range("2020", periods=13))
+    columns, variables = answers(table.assign(weekday=table["date"].dt.day_name()), "'date' could")
+    assert_array_equal(columns.values, PLATE[:, :3].T)
+    assert_array_equal(variables.values, PLATE[:, :3])
+    assert_array_equal(ec.read(table.assign(note=["strike"] + [None] * 12)).values, columns.values)
+
+
+@pytest.mark.parametrize("first", ["NA", "5.8"])
+@pytest.mark.parametrize(
+    "units", [[], [["", *"-----"]], [["", "deg", *["n"] * 4]], [["name", "(deg)", *"abcd"]]]
+)
+def test_a_header_of_dates_is_no_row_of_data(tmp_path, first, units):
+    header = ["Nation", "Lat", *(f"3/{day}/21" for day in range(11, 15))]
+    rows = [[f"n{at}", first if at == 0 else at / 2, *row] for at, row in enumerate(PLATE[:, :4])]
+    curves = ec.read(written(tmp_path, lines([header, *units, *rows])))
+    assert_array_equal(curves.values, PLATE[:, :4])
+    assert curves.ids[0] == "n0"
 
 
 def test_years_and_months(tmp_path):
@@ -182,6 +213,7 @@ def test_a_date_in_three_columns(tmp_path):
     rows = [[d.year, f"{d.month:02d}", d.day, at / 4, f"f{at}"] for at, d in enumerate(dates)]
     header = [["Year", "Month", "Day", "Area", "Origin"], ["YYYY", "MM", "DD", "km2", "file"]]
     path = written(tmp_path, lines([*header, *rows], ", "))
+    assert len(answers(path, "one long series", value="Area")) == 2
     weeks, years = answers(path, "one long series")
     assert_array_equal(weeks.values[1], np.arange(4, 11) / 4)
     assert_array_equal(years.values[1], np.arange(365, 731) / 4)

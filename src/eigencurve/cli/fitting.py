@@ -88,7 +88,7 @@ def _regression(data: Any, model: Model, method: Method, extras: Extras) -> Regr
 
 def analyse(data: Any, method: Method, reading: Reading, extras: Extras) -> Results:
     model = _model(data, method, inputs.number_or_word(method.n_components))
-    found = {} if isinstance(data, dict) else data.reading
+    found = {"exclude": []} if isinstance(data, dict) else data.reading
     model = replace(
         varimax(model) if extras.rotate else model, reading={**found, **inputs.given(reading)}
     )

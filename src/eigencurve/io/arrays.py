@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.data import Curves, xarrays
+from eigencurve.data import Axis, Curves, xarrays
 from eigencurve.data.tables.hints import Hints, Question
 from eigencurve.io.extras import needed
 
@@ -79,7 +79,7 @@ def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Cu
             raise Question.about("The id must be one of the dimensions", "id", array.dims)
         dim = hints.id[0] if hints.id else None
         if hints.fitted and dim is None:
-            array = xarrays.arranged_like(array, hints.fitted)
+            array = _arranged(array, hints.fitted)
             dim = array.dims[0]
         dim = dim or _samples(array)
         if array.size > _MAX_LOADED and importlib.util.find_spec("dask"):
@@ -89,6 +89,13 @@ def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Cu
     curves = Curves(array, dim=dim)
     curves.origin = f"value from {array.name!r}, a sample for each {dim!r}"
     return curves
+
+
+def _arranged(array: Any, fitted: tuple[Axis, ...]) -> Any:
+    """For a model with a grid, by the names of the dimensions; for one without, in order."""
+    if any(axis.label in array.dims or (axis.span != (0, 1) and not axis.names) for axis in fitted):
+        return xarrays.arranged_like(array, fitted)
+    return array.drop_vars(array.dims[1:], errors="ignore")
 
 
 def _samples(array: Any) -> str:

@@ -36,9 +36,7 @@ def find_tables(sheet: Sheet, hints: Hints) -> list[Table]:
     for stretch, following in itertools.zip_longest(stretches, stretches[1:]):
         # A row of numbers by itself may be the next table's header, or a line of a preamble.
         is_lesser = following and following.fullest.n_values >= stretch.fullest.n_values
-        if stretch.start < floor or (
-            stretch.is_one_row and is_lesser and following.start == stretch.stop
-        ):
+        if stretch.start < floor or (stretch.is_one_row and is_lesser):
             continue
         ceiling = following.start if following and not following.is_one_row else len(sheet)
         table = _table(sheet, stretch, range(floor, ceiling), hints)
@@ -59,7 +57,7 @@ def _stretches(sheet: Sheet) -> list[_Stretch]:
         elif not (found and _continues(sheet, found[-1], start)):
             found.append(_Stretch(start, stop, shape, set()))
         last = found[-1]
-        last.stop, last.fullest = stop, max(last.fullest, shape, key=lambda each: each.n_values)
+        last.stop, last.fullest = stop, max(shape, last.fullest, key=lambda each: each.n_values)
         last.lengths.add(shape.length)
     return found
 
@@ -68,7 +66,7 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
     """Whether a row belongs to the stretch above it. A few odd cells do not part them, so that
     a mistyped number is reported and not passed over."""
     shape, fullest = sheet.shape(row), stretch.fullest
-    shared = (shape.values & fullest.values).bit_count()
+    shared = shape.shared(fullest)
     clashes = max(shape.clashes(fullest), fullest.clashes(shape))
     shorter, longer = sorted([shape.length, fullest.length])
     if not shared or clashes > (shared if longer <= 2 * shorter else 0):
@@ -142,8 +140,10 @@ def _is_typical(shape: Shape, usual: Shape) -> bool:
 
 def _is_remark(shape: Shape, usual: Shape) -> bool:
     """Whether a row at a table's edge is text, such as "Points, 31" or "Source: the lab"."""
-    if not shape.values:
-        return shape.n_filled < 2 or shape.length != usual.length or bool(shape.clashes(usual))
+    if not shape.values:  # a curve without values still has its id, and all its cells
+        is_named = shape.words or shape.filled & 1
+        is_row = is_named and shape.n_filled > 1 and shape.length == usual.length
+        return not is_row or bool(shape.clashes(usual))
     starts_with_word = shape.words & usual.values & 1
     is_mostly_words = shape.clashes(usual) >= shape.shared(usual)
     return shape.length == 1 or bool(starts_with_word and is_mostly_words)

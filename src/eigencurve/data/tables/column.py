@@ -161,7 +161,8 @@ class Column:
             raise ValueError(f"{where} has no {expected}; fill it in, or remove the row.")
         cell = str(self.labels()[row])
         problem = f"{where} has {cell!r}, which is not a {expected}"
-        if expected != "number":
+        # A cell such as (0.06) or 5 mg is a number in another form; one such as <0.1 is not.
+        if expected != "number" or re.match(r"[^<>#]*\d", cell):
             raise ValueError(f"{problem}; correct it.")
         missing = [*self.table.hints.missing, cell]
         raise Question.about(f"{problem}; correct it, or", "missing", [missing])

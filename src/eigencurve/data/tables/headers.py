@@ -144,8 +144,9 @@ def _merit(sheet: Sheet, row: int, usual: Shape) -> tuple[int, bool, bool, int, 
     cells = [cell for cell in sheet.row(row) if cell]
     leading = cells[:SAMPLE_ROWS]
     names_role = any(map(_names_role, leading))
-    has_units = any(map(_UNIT.fullmatch, leading))
-    return len(set(cells)), names_role, not has_units, sheet.shape(row).clashes(usual), row
+    units = [cell for cell in leading if _UNIT.fullmatch(cell)]
+    has_units = 2 * len(units) > len(leading) or any(unit[0] in "([" for unit in units)
+    return len(set(cells)), not has_units, names_role, sheet.shape(row).clashes(usual), row
 
 
 def _is_row_of_points(sheet: Sheet, row: int, below: Array) -> bool | None:

@@ -46,6 +46,8 @@ class Hints:
     sheet: str | None = None
     #: The grid of the model that the data is for.
     fitted: tuple[Axis, ...] | None = None
+    #: The columns that its `where` and `exclude` name, which new data need not have.
+    optional: tuple[str, ...] = ()
     #: Whether that model pooled repeated times and columns of series without asking.
     pooled: bool = False
 
@@ -72,8 +74,9 @@ class Hints:
     def for_model(cls, options: Options, reading: Options, axes: tuple[Axis, ...]) -> Self:
         """For the new data of a model on these axes, whose own table had this `reading`."""
         # A reading that records no exclusions was made without the questions about pooling.
-        pooled = "layout" in reading and "exclude" not in reading
-        return cls.of(**options, fitted=axes, pooled=pooled)
+        pooled = bool(reading) and "exclude" not in reading
+        optional = (*reading.get("where", ()), *reading.get("exclude", ()))
+        return cls.of(**options, fitted=axes, optional=optional, pooled=pooled)
 
     def refuse(self, reason: str, *names: str) -> None:
         """Refuse those of these options that were set."""

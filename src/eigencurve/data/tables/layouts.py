@@ -12,6 +12,8 @@ from eigencurve.data.tables.table import Table
 
 #: With fewer rows, a column is in order too often by chance to be worth a question.
 _MIN_ORDERED_ROWS = 9
+#: With no more rows or values than these, a column named as an axis but out of order is a variable.
+_FEW_ROWS, _FEW_VALUES = 5, 3
 #: A single column of more numbers than this is a series, and not one curve.
 _MAX_CURVE_ROWS = 2000
 #: Time runs on within subjects if this share of its steps go forward.
@@ -27,7 +29,7 @@ def layout_of(table: Table, runs: list[Run]) -> str:
     if hints.time:
         return _with_given_time(table)
     if hints.value and table.find(hints.value):
-        return "long"
+        return _long_or_series(table)
     numeric = [column for column in table.columns if column.kind == "number"]
     run = likely_run(runs, len(numeric) - (table.columns[0].kind == "number"))
     if not run and len(roles.date_columns(table.columns)) > 1 and not is_long(table):
@@ -47,11 +49,15 @@ def _with_given_time(table: Table) -> str:
         return "long" if hints.id else "columns"
     time = roles.given_time(table)
     repeats = len(time) > 1 or time[0].n_distinct < len(table)
-    if (hints.value or repeats) and id_columns(table):
-        return "long"
-    if hints.value:
-        return "series" if time[0].kind == "time" or len(time) > 1 else "long"
-    return "columns"
+    return _long_or_series(table) if hints.value or (repeats and id_columns(table)) else "columns"
+
+
+def _long_or_series(table: Table) -> str:
+    """Dates without subjects are one series."""
+    ids, parts = id_columns(table), roles.date_columns(table.columns)
+    is_dated = parts or any(column.kind == "time" for column in table.columns)
+    has_subjects = table.hints.id or (ids and ids[0] not in parts)
+    return "series" if is_dated and not has_subjects else "long"
 
 
 def _led_by_time(table: Table, run: Run | None, has_wells: bool) -> str | None:
@@ -62,41 +68,55 @@ def _led_by_time(table: Table, run: Run | None, has_wells: bool) -> str | None:
     if time in members or names.names_id(time.name):
         return None
     is_timed = time.kind == "time" or (table.has_header and names.names_time(time.name))
-    leads = time is table.columns[0]
     labels = [c for c in others if c.kind == "text" or (names.is_id(c) and c is not time)]
     n_values = sum(column.kind == "number" and column is not time for column in table.columns)
-    is_pointed = run is not None and (run.is_timed or run.is_bare)
-    if (labels or not leads) and (is_pointed or not is_timed or _has_ids(labels, n_values)):
+    # Plainly, time comes first and only numbers follow. Any other table needs more evidence.
+    is_plain = time is table.columns[0] and not labels
+    has_grid_above = run is not None and (run.is_timed or run.is_bare)
+    if not is_plain and (has_grid_above or not is_timed or _has_ids(labels, n_values)):
         return None
     if not roles.is_ordered(time):
-        is_shuffled = is_timed and names.names_axis(time.name) and time.n_distinct == len(table)
-        if is_shuffled and leads and not (labels or is_pointed) and len(table) > 5 and n_values > 3:
+        if is_plain and not has_grid_above and n_values > _FEW_VALUES and _is_shuffled_axis(time):
             problem = f"The column {time.name!r} could be a time axis out of order, or a variable"
             raise Question.about(problem, "layout", ["columns", "rows", "variables"])
         return None
-    if n_values == 1:
+    if n_values == 1 and (is_plain or time.kind == "time" or _is_axis(time)):
         return "series" if len(table) > _MAX_CURVE_ROWS or time.kind == "time" else "columns"
     if has_wells:
         return "columns"
-    if not leads and not run:
+    if not (is_plain or run or _has_only_notes(time, labels)):
         return _ask(time, "variables") if len(table) >= _MIN_ORDERED_ROWS else None
     return _by_named_time(time, run) if is_timed else _by_ordered_numbers(time, run)
 
 
+def _is_axis(time: Column) -> bool:
+    """A clock or a wavelength is surely an axis. A date or a year may as well name a row."""
+    return time.is_clock if time.kind == "time" else names.names_axis(time.name)
+
+
+def _is_shuffled_axis(time: Column) -> bool:
+    is_distinct = time.n_distinct == len(time.table) > _FEW_ROWS
+    return is_distinct and time.table.has_header and names.names_axis(time.name)
+
+
+def _has_only_notes(time: Column, labels: list[Column]) -> bool:
+    """Whether time leads, and the text only annotates it: a phase beside a clock, odd remarks."""
+    if time is not time.table.columns[0]:
+        return False
+    return _is_axis(time) or all(label.gaps().any() for label in labels)
+
+
 def _has_ids(labels: list[Column], n_values: int) -> bool:
     """Whether some labels name subjects, and are not just notes beside columns of curves."""
-    if not labels:
-        return False
-    table = labels[0].table
-    names_rows = any(
-        names.is_id(c) or c.n_distinct == len(table) for c in labels if c.n_distinct > 1
-    )
-    return names_rows or (n_values == 1 and is_long(table))
+    varying = [column for column in labels if column.n_distinct > 1]
+    if any(names.is_id(column) or column.n_distinct == len(column.table) for column in varying):
+        return True
+    return bool(labels) and n_values == 1 and is_long(labels[0].table)
 
 
 def _by_named_time(time: Column, run: Run | None) -> str | None:
-    """A clock or a wavelength is surely an axis. A date or an age may as well name a row."""
-    is_axis = time.is_clock if time.kind == "time" else names.names_axis(time.name)
+    """The header of the other columns may be a grid too."""
+    is_axis = _is_axis(time)
     if run and run.is_timed:
         if not is_axis or len(time.name) == 1:
             return None

@@ -32,6 +32,10 @@ def gather(
     """Visits; or curves, if every subject has each time once. `axis` has each row's time."""
     if curves := _on_one_grid(codes, len(ids), axis, values):
         return Curves(*curves, ids, meta, value_label=label)
+    if np.isinf(values).any():
+        raise ValueError(
+            f"{ids[codes[np.isinf(values).argmax()]]} has an infinite {label}; correct it."
+        )
     notes = []
     if (is_gap := np.isnan(values)).any():
         if is_gap.all():

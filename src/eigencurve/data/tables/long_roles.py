@@ -53,9 +53,17 @@ def of_observations(table: Table, layout: str) -> Roles:
     groups = Groups(table, ids)
     rest = [column for column in table.columns if column not in ids]
     varying = [c for c in rest if len(groups) == len(table) or groups.differ_in(c)]
-    time = _observed_time(table, rest, varying, layout)
-    free = [column for column in varying if column not in time and column.kind == "number"]
-    values = _observed_values(table, free or [c for c in rest if c not in time], layout, bool(ids))
+    try:
+        time = _observed_time(table, rest, varying, layout)
+        free = [column for column in varying if column not in time and column.kind == "number"]
+        free = free or [column for column in rest if column not in time]
+        values = _observed_values(table, free, layout, bool(ids))
+    except Question as question:
+        is_steered = hints.layout or hints.id or hints.time or hints.value or hints.cut
+        if is_steered or layout == "series" or any(map(names.is_id, ids)):
+            raise
+        # That the table is long was only a guess.
+        raise Question(question.problem, [*question.choices, {"layout": "variables"}]) from None
     constant = [c for c in rest if c not in (*varying, *time, *values) and ids and not c.is_empty]
     return Roles(table, layout, values, ids, time, constant, groups=groups)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from eigencurve.data.axis import Axis, past_midnight
-from eigencurve.data.tables import cells, names, times
+from eigencurve.data.tables import cells, headers, names, times
 from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.hints import Question
 from eigencurve.data.tables.table import Table, listed
@@ -60,14 +60,18 @@ class Run(NamedTuple):
         parsed = [parts.groups() for parts in map(_NUMBERED.fullmatch, titles) if parts]
         prefixes, digits, suffixes = zip(*parsed)
         numbers = cells.numbers_in([number.replace(",", ".") for number in digits])
+        if np.isnan(numbers).any():
+            raise ValueError(f"The header {digits[np.isnan(numbers).argmax()]!r} is not a number.")
         # In day-7, day0 and in R's X.7, X0, the mark that only some names have is a minus.
         marked = np.array([prefix.endswith(("-", ".")) for prefix in prefixes])
         numbers = numbers if marked.all() else np.where(marked, -numbers, numbers)
-        if is_duration(self.suffix):
+        unit = self.suffix
+        if is_duration(unit):  # in the unit of the earliest
             seconds = seconds_in([_bare(suffix) for suffix in suffixes])
-            numbers = numbers * seconds / seconds[0]
+            earliest = np.argmin(numbers * seconds)
+            numbers, unit = numbers * (seconds / seconds[earliest]), _bare(suffixes[earliest])
         numbers = np.r_[[0] * (len(titles) - len(parsed)), numbers]  # a baseline
-        label = self.suffix or ("" if self.is_bare or self.value_label != "value" else self.prefix)
+        label = unit or ("" if self.is_bare or self.value_label != "value" else self.prefix)
         return Axis.of(numbers, label or None)
 
 
@@ -117,7 +121,7 @@ def likely_run(runs: list[Run], n_numeric: int) -> Run | None:
     if 2 * sum(len(each.columns) for each in runs) < n_numeric:
         return None
     is_short = len(runs) == 1 and len(run.columns) < min(CLEAR_RUN, n_numeric)
-    return None if is_short and np.diff(run.axis().points, 2).any() else run
+    return None if is_short and not headers.is_even(run.axis().points) else run
 
 
 def choose_run(runs: list[Run], value: str | None) -> Run:

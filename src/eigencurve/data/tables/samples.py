@@ -40,12 +40,10 @@ def find_roles(table: Table) -> Roles:
 def build(roles: Roles) -> Sample:
     table = roles.table
     sample = _BUILDERS[roles.layout](roles)
-    reading = {"layout": roles.layout, **sample.reading}
+    sample.reading = {"layout": roles.layout, "exclude": [], **sample.reading}
     remarks = list(table.remarks)
-    if roles.groups is not None:
-        reading["exclude"] = []
-        remarks += [f"{listed(roles.unused)} not used"] * bool(roles.unused)
-    sample.reading = reading
+    if roles.groups is not None and roles.unused:
+        remarks.append(f"{listed(roles.unused)} not used")
     return finished(sample, table.hints, LAYOUTS[roles.layout], table.notes, remarks)
 
 

@@ -107,6 +107,7 @@ class Sheet:
         if known is not None:
             is_known = ~np.isnan(known)
             kinds[is_known], numbers[is_known] = cells.NUMBER, known[is_known]
+            text = pc.if_else(is_known, pc.replace_substring(text, ".", decimal), text)
         is_comment = np.zeros(len(lines), bool)
         is_comment[comments] = True
         starts = np.cumsum([0, *lengths])

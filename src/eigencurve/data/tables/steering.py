@@ -25,7 +25,7 @@ def steered(table: Table) -> Table:
     table = table.without_columns([column for column in unnamed if column.is_empty])
     table = _without_summaries(table)
     for name, values in table.hints.where.items():
-        if table.find(name) or table.hints.fitted is None:  # a model's new data need not have it
+        if table.find(name) or name not in table.hints.optional:
             table = _where(table.column(name), values)
     return _without_row_numbers(_without_excluded(table))
 
@@ -69,9 +69,10 @@ def _where(column: Column, values: tuple[str, ...]) -> Table:
 
 def _without_excluded(table: Table) -> Table:
     excluded: list[Column] = []
-    for name in table.spelled_out(table.hints.exclude):
-        is_needless = table.hints.fitted is not None  # a model's new data need not have it
-        excluded += table.find(name) or ([] if is_needless else [table.column(name)])
+    for names_given in table.hints.exclude:
+        for name in table.spelled_out([names_given]):
+            if table.find(name) or names_given not in table.hints.optional:
+                excluded += table.find(name) or [table.column(name)]
     if len(set(excluded)) == len(table.columns):
         raise ValueError("The table has no columns of data.")
     if not excluded:

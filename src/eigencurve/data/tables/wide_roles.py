@@ -80,13 +80,13 @@ def _row_ids(others: list[Column]) -> list[Column]:
         visits = [c for c in others if c in named[1:] or _names_occasion(c)]
         choices = [named[:1], *([named[0], visit] for visit in visits)]
         return next(filter(is_unique, choices), named[:1])
-    leading = others if len(table) > 2 * _MIN_ROWS else others[:2]
+    leading = others if len(table) >= _MIN_ROWS else others[:2]
     is_unnamed = not table.has_header and len(table) >= _MIN_ROWS
     labels = [c for c in leading if c.kind != "number" or (c in others[:2] and not c.name)]
     labels += [c for c in others[:2] if c.kind == "number" and (is_unnamed or _names_occasion(c))]
     labels.sort(key=lambda column: column.position)
     choices = [[column] for column in labels if "" not in column.labels()]
-    together = [column for column in others[:2] if column.kind != "number"]
+    together = [column for column in leading if column.kind != "number"][:2]
     return next(filter(is_unique, [*choices, *[together] * (len(together) > 1)]), [])
 
 
