@@ -191,6 +191,22 @@ def test_a_header_of_dates_is_no_row_of_data(tmp_path, first, units):
     assert curves.ids[0] == "n0"
 
 
+@pytest.mark.parametrize("at", [5, 12, 13])
+@pytest.mark.parametrize("start", [[], [1.5]])
+def test_rows_of_words_do_not_part_a_table(tmp_path, at, start):
+    rows = [[f"s{number}", *row] for number, row in enumerate(PLATE)]
+    rows[at:at] = [[name, *start, *["n.d."] * (8 - len(start))] for name in "xy"]
+    (curves,) = answers(written(tmp_path, lines([["id", *range(8)], *rows])), "has 'n.d.'")
+    assert_array_equal(curves[[f"s{number}" for number in range(13)]].values, PLATE)
+
+
+def test_numbered_subjects_over_a_blank_corner(tmp_path):
+    rows = [["", 7, 3, 9], *([at / 2, *row] for at, row in enumerate(PLATE[:, :3]))]
+    curves = ec.read(written(tmp_path, lines(rows)), layout="columns")
+    assert_array_equal(curves.values, PLATE[:, :3].T)
+    assert list(curves.ids) == ["7", "3", "9"]
+
+
 def test_years_and_months(tmp_path):
     rows = [[2001 + y, m + 1, RATES[y, m]] for y in range(5) for m in range(11)]
     path = written(tmp_path, lines([["YR", "MON", "LEVEL"], *rows], " "))

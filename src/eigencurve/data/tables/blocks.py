@@ -67,6 +67,13 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
     a mistyped number is reported and not passed over."""
     shape, fullest = sheet.shape(row), stretch.fullest
     shared = shape.shared(fullest)
+    if (
+        shared
+        and row == stretch.stop
+        and shape.length in stretch.lengths
+        and not stretch.is_one_row
+    ):
+        return True
     clashes = max(shape.clashes(fullest), fullest.clashes(shape))
     shorter, longer = sorted([shape.length, fullest.length])
     if not shared or clashes > (shared if longer <= 2 * shorter else 0):
@@ -146,7 +153,8 @@ def _is_remark(shape: Shape, usual: Shape) -> bool:
         return not is_row or bool(shape.clashes(usual))
     starts_with_word = shape.words & usual.values & 1
     is_mostly_words = shape.clashes(usual) >= shape.shared(usual)
-    return shape.length == 1 or bool(starts_with_word and is_mostly_words)
+    is_pair = shape.length != usual.length or usual.n_values <= 2  # else the word may be an id
+    return shape.length == 1 or bool(starts_with_word and is_mostly_words and is_pair)
 
 
 def _edge(sheet: Sheet, usual: Shape, row: int, step: int, limit: int) -> int:
@@ -154,7 +162,10 @@ def _edge(sheet: Sheet, usual: Shape, row: int, step: int, limit: int) -> int:
     while (beyond := row + step) != limit:
         shape = sheet.shape(beyond)
         is_unlike = shape.clashes(usual) > shape.shared(usual) and shape.length != usual.length
-        if sheet.is_comment[beyond] or is_unlike or _is_remark(shape, usual):
+        is_outside = is_unlike or _is_remark(shape, usual)
+        if step > 0 and not shape.values and shape.filled == usual.filled:  # such as "n.d."
+            is_outside = headers.names_new_table(sheet, beyond, usual)
+        if is_outside or sheet.is_comment[beyond]:
             break
         row = beyond
     return row
@@ -222,6 +233,11 @@ def _accounted_for(table: Table, sheet: Sheet, rows: Array, header: int | None) 
     if len(inside):
         first = sheet.lines[inside[0]]
         table.notes += (f"{counted(len(inside), 'row')} of text left out, from row {first} on",)
-    if outside := others.sum() - len(inside):
+    under = [] if header is None else header + np.flatnonzero(others[header : rows[0]])
+    if len(under):
+        table.remarks += (
+            f"{counted(len(under), 'row')} of units or text under the header left out",
+        )
+    if outside := others.sum() - len(inside) - len(under):
         table.remarks += (f"{counted(outside, 'line')} outside the table left out",)
     return table

@@ -21,7 +21,10 @@ def size(table: Table) -> int:
 def numbered(tables: list[Table]) -> list[Table]:
     """The tables that can be chosen, in the order that gives them their numbers."""
     if not tables:
-        raise ValueError("The file has no data: it has no rows of numbers.")
+        raise ValueError(
+            "The file has no data: no rows of two or more cells hold plain numbers. Remove any "
+            "units or % signs from them; or, if the columns were not parted, set delimiter."
+        )
     return tables if len(tables) == 1 else [table for table in tables if size(table)] or tables
 
 

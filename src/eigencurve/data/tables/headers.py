@@ -157,8 +157,10 @@ def _is_row_of_points(sheet: Sheet, row: int, below: Array) -> bool | None:
     if _names_role(corner) and not any(other.casefold().startswith(stem[:4]) for other in others):
         return True
     positions, numbers = _values_in(sheet, row)
-    if len(numbers) > 1 and is_ordered(numbers) and len(below):
+    curves = sheet.gather(sheet.numbers, below, positions, np.nan)
+    are_codes = (numbers == numbers.round()).all() and (curves > np.floor(curves)).any()
+    if len(numbers) > 1 and len(below) and (is_ordered(numbers) or are_codes):
         is_one_short = sheet.shape(row).length + 1 == sheet.shape(below[0]).length
         if (not corner and all(others)) or (is_one_short and sheet.shape(below[0]).words & 1):
             return True
-    return is_grid(numbers, sheet.gather(sheet.numbers, below, positions, np.nan))
+    return is_grid(numbers, curves)

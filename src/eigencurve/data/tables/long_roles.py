@@ -93,7 +93,7 @@ def _marks_states(label: Column) -> bool:
     time = stamps or table.named(table.hints.time)
     if time and len(Groups(table, time)) < _MAX_ID_SHARE * len(table):
         return False
-    changes = np.count_nonzero(np.diff(label.coded[0]))
+    changes = int(np.count_nonzero(np.diff(label.coded[0])))
     is_sparse = label.kind == "number" or label.gaps().any()
     return bool(is_sparse) or label.n_distinct <= changes < _STATE_CHANGES * len(table)
 

@@ -65,13 +65,13 @@ class Run(NamedTuple):
         # In day-7, day0 and in R's X.7, X0, the mark that only some names have is a minus.
         marked = np.array([prefix.endswith(("-", ".")) for prefix in prefixes])
         numbers = numbers if marked.all() else np.where(marked, -numbers, numbers)
-        unit = self.suffix
-        if is_duration(unit):  # in the unit of the earliest
+        label = self.suffix
+        if is_duration(label):  # in the unit of the earliest
             seconds = seconds_in([_bare(suffix) for suffix in suffixes])
             earliest = np.argmin(numbers * seconds)
-            numbers, unit = numbers * (seconds / seconds[earliest]), _bare(suffixes[earliest])
+            numbers, label = numbers * (seconds / seconds[earliest]), _bare(suffixes[earliest])
         numbers = np.r_[[0] * (len(titles) - len(parsed)), numbers]  # a baseline
-        label = unit or ("" if self.is_bare or self.value_label != "value" else self.prefix)
+        label = label or ("" if self.is_bare or self.value_label != "value" else self.prefix)
         return Axis.of(numbers, label or None)
 
 
