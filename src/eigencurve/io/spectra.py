@@ -40,6 +40,10 @@ def read_jcamp(path: Path, hints: Hints) -> list[Table]:
             raise ValueError(
                 f"The JCAMP-DX file is damaged: {complaints.getvalue().splitlines()[0]}"
             )
+        if len(spectrum["x"]) not in (0, stated := spectrum.get("npoints", len(spectrum["x"]))):
+            raise ValueError(
+                f"The JCAMP-DX file states {stated} points, but has {len(spectrum['x'])}."
+            )
         if len(spectrum["x"]):
             names = [str(spectrum.get(f"{axis}units") or axis).lower() for axis in "xy"]
             store = ArrowStore(pa.table({axis: spectrum[axis] for axis in "xy"}))

@@ -233,11 +233,9 @@ def _accounted_for(table: Table, sheet: Sheet, rows: Array, header: int | None) 
     if len(inside):
         first = sheet.lines[inside[0]]
         table.notes += (f"{counted(len(inside), 'row')} of text left out, from row {first} on",)
-    under = [] if header is None else header + np.flatnonzero(others[header : rows[0]])
-    if len(under):
-        table.remarks += (
-            f"{counted(len(under), 'row')} of units or text under the header left out",
-        )
-    if outside := others.sum() - len(inside) - len(under):
+    under = 0 if header is None else others[header : rows[0]].sum()
+    if under:
+        table.remarks += (f"{counted(under, 'row')} of units or text under the header left out",)
+    if outside := others.sum() - len(inside) - under:
         table.remarks += (f"{counted(outside, 'line')} outside the table left out",)
     return table
