@@ -212,6 +212,20 @@ def test_a_tar_archive_holds_its_file(tmp_path, any_size):
         ec.read(written(tmp_path, gzip.compress(path.read_bytes())[:200], "cut.csv.gz"))
 
 
+def test_a_reading_at_24_closes_its_day():
+    table = pd.DataFrame({"Day": np.repeat([13, 14], 24), "Hour": np.tile(np.arange(1, 25), 2)})
+    dates = "2024-01-" + table["Day"].astype(str)
+    clocks = table["Hour"].astype(str) + ":00"
+    for time in (
+        {"t": dates + " " + clocks},
+        {"d": dates, "t": clocks},
+        table.assign(Year=2024, Month=1),
+    ):
+        days = ec.read(pd.DataFrame(time).assign(kW=np.arange(48.0)), cut="day")
+        assert_array_equal(days.values, np.arange(48).reshape(2, 24))
+        assert (days.ids[0], days.axes[0].extent) == ("2024-01-13", "01:00 to 24:00")
+
+
 def test_days_of_a_clock_that_slips_share_a_grid():
     times = stamps(4, "15min")
     times = times - pd.to_timedelta(np.arange(len(times)) // 300, "min")

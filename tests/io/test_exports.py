@@ -96,15 +96,22 @@ def test_a_class_before_each_curve_is_a_covariate(tmp_path):
     assert ec.read(tmp_path / "from_zero.txt").values.shape == (12, 31)
 
 
+def test_a_loggers_settings_are_no_header(tmp_path):
+    settings = [["Name:", "Motion", "Light"], [], ["Bins:", 0, 0], []]
+    path = written(tmp_path, lines([*settings, *zip(STAMPS, LOAD.ravel(), -LOAD.ravel())]))
+    _, motion, light = answers(path, "series of one kind", cut="day")
+    assert_array_equal([motion.values, light.values], [LOAD, -LOAD])
+
+
 def test_a_meters_records(tmp_path):
     rows = [[100, "FORMAT", 202201010000, "RETAILER", ""]]
     for channel, days in (("E1", LOAD), ("B1", LOAD + 1)):
         rows.append([200, "SITE01", "E1B1", channel, channel, "N1", "M77", "kWh", 30, ""])
         for at, day in enumerate(np.r_[days, days[:1]]):
-            rows.append([300, 20220301 + at, *day, "A", "", "", 20220310000000, ""])
+            rows.append([300, 20220301 + at, 0, *day, "A", "", "", 20220310000000, ""])
     used, returned = answers(written(tmp_path, lines([*rows, [900]])), "several tables")
-    assert_array_equal(used.values[:4], LOAD)
-    assert_allclose(returned.values[:4], LOAD + 1)
+    assert_array_equal(used.values[:4, 1:], LOAD)
+    assert_allclose(returned.values[:4, 1:], LOAD + 1)
     assert used.ids[0] == "20220301"
 
 

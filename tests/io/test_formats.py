@@ -75,7 +75,7 @@ def test_statistical_packages(tmp_path, name, write):
 @pytest.mark.parametrize("suffix", ["dta", "sav", "xpt", "sas7bdat", "parquet", "xlsx", "nc"])
 def test_a_file_that_is_not_what_its_name_says(tmp_path, suffix):
     with pytest.raises(ValueError, match="damaged"):
-        ec.read(written(tmp_path, LONG.to_csv() * 20, f"a.{suffix}"))
+        ec.read(written(tmp_path, "x\0" + LONG.to_csv() * 20, f"a.{suffix}"))
 
 
 JCAMP = """##TITLE= leaf
@@ -105,6 +105,18 @@ def test_compressed_jcamp_spectra(tmp_path, suffix):
     written(tmp_path, JCAMP.format(factor=1).replace("402A4", "402A5"), f"scans/bad{suffix}")
     with pytest.raises(ValueError, match=f"bad{suffix}: The JCAMP-DX file is damaged"):
         ec.read(tmp_path / "scans")
+
+
+def test_spectra_in_different_units_are_not_pooled(tmp_path):
+    written(tmp_path, JCAMP.format(factor=1), "a.jdx")
+    written(tmp_path, JCAMP.format(factor=1).replace("ABSORBANCE", "TRANSMITTANCE"), "b.jdx")
+    with pytest.raises(ValueError, match="a.jdx has absorbance by cm-1; b.jdx has transmittance"):
+        ec.read(tmp_path)
+
+
+def test_nonmems_text_is_not_taken_for_stata(tmp_path):
+    text = "ID TIME AMT DV\n1 0. 25 0\n1 2.0 0 17.3\n1 9 3.5 0\n1 12 0 31\n2 0 15 0\n2 3 0 9.7\n"
+    assert_array_equal(ec.read(written(tmp_path, text, "a.dta")).values, [17.3, 31, 9.7])
 
 
 def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):

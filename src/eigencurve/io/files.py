@@ -56,7 +56,7 @@ def tables_in(path: Path, hints: Hints) -> list[Table]:
     if suffix in workbooks.SUFFIXES:
         hints.refuse("to a workbook", "delimiter", "encoding")
         return workbooks.read_workbook(path, hints)
-    if suffix in statistical.SUFFIXES:
+    if statistical.is_statistical(path):
         hints.refuse(f"to a {suffix} file", "header", "delimiter", "sheet")
         return statistical.read_statistical(path, hints)
     hints.refuse("to text", "sheet")

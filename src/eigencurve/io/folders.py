@@ -17,6 +17,7 @@ from eigencurve.data.tables.long import gather
 from eigencurve.data.tables.samples import finished, without_empty
 from eigencurve.data.tables.steering import counts_rows, steered
 from eigencurve.data.tables.table import Table, counted
+from eigencurve.data.units import unit_of
 from eigencurve.io import spectra, text, workbooks
 from eigencurve.io.files import table_in
 
@@ -88,6 +89,7 @@ def read_folder(folder: Path, hints: Hints) -> Sample:
     hints.refuse("to a folder", "layout", "id", "cut")
     paths, skipped = curve_files(folder)
     times, values = [], []
+    units: dict[str, str] = {}
     notes: Counter[str] = Counter()
     remarks: Counter[str] = Counter()
     for path in paths:
@@ -97,8 +99,13 @@ def read_folder(folder: Path, hints: Hints) -> Sample:
             time, value = _time_and_value(table)
             times.append(times_of(time))
             values.append(value.numbers())
+        if path.suffix.lower() in spectra.SUFFIXES:  # whose columns are named by their units
+            units.setdefault(f"{value.name} by {unit_of(time[0].name) or time[0].name}", path.name)
         notes.update(table.notes)
         remarks.update(table.remarks)
+    if len(units) > 1:
+        kinds = "; ".join(f"{name} has {unit}" for unit, name in list(units.items())[:_MAX_NOTES])
+        raise ValueError(f"The spectra differ in their units ({kinds}); give each kind a folder.")
     stems = list(map(_id, paths))
     ids = np.array(stems if len(set(stems)) == len(stems) else [path.name for path in paths])
     labels = (time[-1].name, value.name) if table.has_header else ("t", "value")

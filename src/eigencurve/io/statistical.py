@@ -10,9 +10,19 @@ from eigencurve.data.tables.hints import Hints
 from eigencurve.data.tables.table import Table
 from eigencurve.io.extras import needed
 
-SUFFIXES = (".sas7bdat", ".xpt", ".dta", ".sav", ".zsav")
+_SUFFIXES = (".sas7bdat", ".xpt", ".sav", ".zsav")
+#: The header of a Stata file has a zero byte within this many.
+_HEAD_BYTES = 200
 #: What pandas makes of a zero in a SAS transport file.
 _TRANSPORT_ZERO = 16.0**-65
+
+
+def is_statistical(path: Path) -> bool:
+    """NONMEM's tables of text are called .dta too."""
+    if path.suffix.lower() != ".dta":
+        return path.suffix.lower() in _SUFFIXES
+    with path.open("rb") as file:
+        return b"\0" in file.read(_HEAD_BYTES)
 
 
 def read_statistical(path: Path, hints: Hints) -> list[Table]:

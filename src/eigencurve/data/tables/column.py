@@ -88,7 +88,7 @@ class Column:
     @cached_property
     def kind(self) -> Literal["number", "time", "text"]:
         """A few stray words do not make a column text."""
-        if re.search("(?i)date|day|time", self.name) and self._has_compact_dates:
+        if re.search("(?i)date|day|time", self.name) and self.has_compact_dates:
             return "time"
         if self.holds_numbers:
             return "number"
@@ -100,7 +100,7 @@ class Column:
         return "time" if 2 * np.sum(kinds == cells.TIME) >= len(kinds) else "text"
 
     @property
-    def _has_compact_dates(self) -> bool:
+    def has_compact_dates(self) -> bool:
         written = (f"{number:.15g}" for number in self._examples[1])
         return not self.is_empty and all(re.fullmatch(times.COMPACT_DATE, n) for n in written)
 
@@ -176,8 +176,8 @@ class Column:
             found = self._typed_times()
         else:
             codes, text = self.coded
-            points, unit, wall, dayfirst = times.parse(text, self.table.hints.dayfirst)
-            found = Times(points[codes], unit, wall[codes], dayfirst)
+            found = times.parse(text, self.table.hints.dayfirst)
+            found = found._replace(points=found.points[codes], wall=found.wall[codes])
         if not np.isfinite(found.points).all():
             self._refuse(~np.isfinite(found.points), "time")
         return found

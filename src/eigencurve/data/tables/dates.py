@@ -29,7 +29,10 @@ def times_of(columns: list[Column]) -> Times:
         raise ValueError(f"The columns {listed(columns)} hold more than a date and a clock time.")
     for column, parts in zip(clocks + rest, _PARTS_OF_A_DAY):
         days = days + column.times.points / parts
-    return Times(days, "date", days, dayfirst)
+    hours = next((column.times.points for column in clocks + rest), np.zeros(1))
+    return Times(
+        days, "date", days, dayfirst, ends_days=bool(hours.min() > 0 and hours.max() == 24)
+    )
 
 
 def _days(columns: list[Column]) -> Array:

@@ -121,7 +121,8 @@ def _names_role(cell: str) -> bool:
 
 def _has_names(sheet: Sheet, row: int, usual: Shape, typical: Array) -> bool:
     shape = sheet.shape(row)
-    if not _spans(sheet, shape, usual):
+    is_setting = shape.values and sheet.row(row, 1)[0].endswith(":")  # such as "Rate:, 10, 10"
+    if is_setting or not _spans(sheet, shape, usual):
         return False
     if not shape.values:
         return bool(shape.clashes(usual)) or shape.length == usual.length - 1

@@ -74,9 +74,12 @@ def _could_be_id(column: Column) -> bool:
 
 
 def _without_doses(table: Table) -> Table:
-    """In NONMEM's tables, a row is an observation only if its EVID and its MDV are 0."""
+    """In NONMEM's tables, a row is an observation only if its EVID and its MDV are 0; or, for
+    want of those, its AMT."""
+    flags = [name for name in ("EVID", "MDV") if table.find(name)]
+    flags = flags or ["AMT"] * bool(table.find("DV") and table.hints.value != "AMT")
     steered = {name.upper() for name in table.hints.where}
-    for name in sorted({"EVID", "MDV"} - steered):
+    for name in (name for name in flags if name not in steered):
         for column in table.find(name):
             events = np.nan_to_num(column.parsed()) != 0
             note = f"{counted(events.sum(), 'row')} left out where {column.name!r} is not 0"
@@ -130,6 +133,8 @@ def _observed_time(
         timed = [c for c in rest if c.kind != "text" and names.names_time(c.name)]
     if not timed and len(usable) == 2 and usable[0] not in value:
         return usable[:1]
+    if not timed and len(usable) < 2:
+        raise ValueError("The table needs a column of times beside its column of values.")
     if len(timed) != 1:
         raise _which("time", timed or [c for c in usable if c not in value])
     return timed
@@ -146,7 +151,10 @@ def _observed_values(table: Table, free: list[Column], layout: str, has_ids: boo
         return values
     if layout == "long" or has_ids or not values:
         raise _which("value", values)
-    are_numbered = len({stem(column.name) for column in values}) == 1 and table.has_header
+    titles = {column.name for column in values}
+    are_numbered = (
+        table.has_header and len(titles) == len(values) and len(set(map(stem, titles))) == 1
+    )
     if are_numbered or hints.layout == "columns" or hints.pooled:
         return values
     choices = [{"layout": "columns"}, *({"value": column.name} for column in values)]

@@ -42,7 +42,7 @@ def by_periods(roles: Roles) -> Curves | SparseCurves:
         if moved := np.count_nonzero(steady != ticks):
             seconds = np.abs(steady - ticks).max() / 1000
             notes.append(f"{counted(moved, 'time')} moved by up to {seconds:g} s onto the grid")
-        periods, axis = _calendar_periods(steady.astype("M8[ms]"), cut)
+        periods, axis = _calendar_periods(steady.astype("M8[ms]"), cut, _ends_days(times, roles))
     else:
         periods, axis = _even_periods(times.wall, cut)
     curves = paired(subjects, pd.factorize(periods)[0])
@@ -108,10 +108,17 @@ def _even_periods(times: Array, length: float) -> tuple[Array, Axis]:
     return number.astype(int) + 1, Axis(places + 0.0, "time in the period")
 
 
-def _calendar_periods(stamps: Array, cut: str) -> tuple[Array, Axis]:
+def _ends_days(times: Times, roles: Roles) -> bool:
+    """Whether midnight closes a day. For new data, the model's grid says so."""
+    fitted = roles.table.hints.fitted
+    return fitted[0].unit == "clock" and fitted[0].span[1] == 24 if fitted else times.ends_days
+
+
+def _calendar_periods(stamps: Array, cut: str, ends_days: bool) -> tuple[Array, Axis]:
     """Each row's period, and its place in it by the local clock."""
     days, day = stamps.astype("M8[D]"), np.timedelta64(1, "D")
     if cut == "day":
+        days = days - (stamps == days) * day if ends_days else days
         return days, Axis((stamps - days) / day * 24, "time of day", "clock")
     if cut == "week":
         mondays = days - (days.astype(int) + 3) % 7  # 1970 began on a Thursday

@@ -56,6 +56,8 @@ class Times(NamedTuple):
     unit: Unit
     wall: Array
     dayfirst: bool | None = None
+    #: Whether midnight is written 24:00, as the end of a day, and never 00:00.
+    ends_days: bool = False
 
 
 def are_times(lower: Any) -> Array:
@@ -73,13 +75,14 @@ def parse(text: Any, dayfirst: bool | None) -> Times:
     date_text = pc.if_else(has_clock, parts.field("date"), parts.field("alone"))
     dates, clocks = pc.dictionary_encode(date_text), pc.dictionary_encode(parts.field("clock"))
     hours, offsets = _clocks(clocks.dictionary.to_pylist())[:, np.asarray(clocks.indices)]
+    ends_days = bool((hours == 24).any() and not (hours == 0).any())
     is_dated = np.asarray(pc.not_equal(date_text, ""))
     if np.sum(has_clock & ~is_dated) > np.sum(is_dated):
         hours = np.where(has_clock & ~is_dated, hours, np.nan)
-        return Times(hours, "clock", hours)
+        return Times(hours, "clock", hours, None, ends_days)
     days, dayfirst = _days(dates.dictionary.to_pylist(), dayfirst)
     wall = days[np.asarray(dates.indices)] + hours / 24
-    return Times(wall - offsets / 24, "date", wall, dayfirst)
+    return Times(wall - offsets / 24, "date", wall, dayfirst, ends_days)
 
 
 def _clocks(labels: list[str]) -> Array:

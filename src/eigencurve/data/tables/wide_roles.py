@@ -52,7 +52,7 @@ def _measured(table: Table) -> list[Column]:
 
 def _unlabelled(numeric: list[Column]) -> list[Column]:
     """Without a header, a curve is the longest stretch of numeric columns, less any classes or
-    ids that it starts with: whole numbers that vary, before fractions."""
+    ids that it starts with: dates, or whole numbers that vary before fractions."""
     if not numeric:
         return []
     table, positions = numeric[0].table, np.array([column.position for column in numeric])
@@ -63,6 +63,8 @@ def _unlabelled(numeric: list[Column]) -> list[Column]:
         extra = len(numeric) - len(table.hints.fitted[0])
         are_labels = 0 < extra <= _MAX_LEADING and all(c.is_whole for c in numeric[:extra])
         return numeric[extra:] if are_labels else numeric
+    if dated := [at for at, c in enumerate(numeric[:_MAX_LEADING]) if c.has_compact_dates]:
+        return numeric[dated[-1] + 1 :]
     whole = [column.is_whole for column in numeric[: 3 * _MAX_LEADING]]
     count = [*whole, False].index(False)
     if len(table) < _MIN_ROWS or count > _MAX_LEADING or any(whole[count:]):
