@@ -97,6 +97,19 @@ def test_a_model_without_a_grid_takes_a_labelled_array_in_order(capsys):
     assert_allclose(run(capsys, "score model.npz a.nc")["scores"], ec.load("model.npz").scores)
 
 
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("date,1,2,3,4,5,6", "--layout rows"), ("date,a,b,c,d,e,f", "--dayfirst")],
+)
+def test_a_model_settles_the_form_of_its_new_files(capsys, header, options):
+    rows = [[f"0{at + 1}.01.2024", *row] for at, row in enumerate(VALUES)]
+    Path("data.csv").write_text(f"{header}\n{lines(rows)}")
+    run(capsys, f"fit data.csv {options} -o out")
+    model = ec.load("out/model.npz")
+    ec.save(replace(model, reading={"layout": model.reading["layout"]}), "model.npz")
+    assert_allclose(run(capsys, "score model.npz data.csv")["scores"], model.scores)
+
+
 def test_standard_input():
     command = [sys.executable, "-m", "eigencurve", "fit", "-", "--json"]
     out = subprocess.check_output(command, input=LONG.to_csv(), text=True)

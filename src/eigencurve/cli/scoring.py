@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,18 +39,39 @@ def _attempts(trained: Options) -> list[Options]:
     return [earlier, {name: earlier[name] for name in _ALWAYS_KEPT if name in earlier}]
 
 
+def _answered(path: Path, options: Options, model: Model) -> Sample:
+    """The model itself settles a question of form, if only one answer suits it."""
+    try:
+        return read_path(path, inputs.hints_of(options, model))
+    except Question as question:
+        trained = model.reading.get("layout")
+        answers = [c for c in question.choices if c == {"layout": trained} or "dayfirst" in c]
+        suitable = []
+        for answer in answers:
+            with suppress(ValueError):
+                sample = read_path(path, inputs.hints_of({**options, **answer}, model))
+                model.conform(inputs.set_aside(sample, _not_fitted(sample, model)))
+                suitable.append(sample)
+        if len(suitable) != 1:
+            raise
+        return suitable[0]
+
+
+def _not_fitted(sample: Sample, model: Model) -> list[str]:
+    """The variables of a table that a model of variables does not have."""
+    own, fitted = isinstance(sample, Curves) and sample.variables, model.domain.variables
+    return [name for name in own if name not in fitted] if own and fitted else []
+
+
 def _read(name: Path, reading: Reading, model: Model) -> Sample:
     """A file is read as the training file was, if it can be. Options take precedence."""
-    first, second = (
-        inputs.hints_of({**earlier, **inputs.given(reading)}, model)
-        for earlier in _attempts(model.reading)
-    )
+    first, second = ({**earlier, **inputs.given(reading)} for earlier in _attempts(model.reading))
     with on_disk(name.expanduser()) as path, inputs.complaints_about(name):
         try:
-            sample = read_path(path, first)
+            sample = _answered(path, first, model)
         except ValueError as error:
             try:
-                sample = read_path(path, second)
+                sample = _answered(path, second, model)
             except ValueError as other:
                 # A question under the model's own options has the remedy that suits the model.
                 raise (error if isinstance(error, Question) else other) from None
@@ -60,10 +82,7 @@ def _read(name: Path, reading: Reading, model: Model) -> Sample:
         for name, value in sample.reading.items()
         if name not in {"time", "value"} & inputs.given(reading).keys()
     }
-    fitted = model.domain.variables
-    if fitted and isinstance(sample, Curves) and (own := sample.variables):
-        return inputs.set_aside(sample, [name for name in own if name not in fitted])
-    return sample
+    return inputs.set_aside(sample, _not_fitted(sample, model))
 
 
 def _words(name: str) -> set[str]:
