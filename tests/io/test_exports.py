@@ -207,6 +207,20 @@ def test_rows_of_words_do_not_part_a_table(tmp_path, at, start):
     assert_array_equal(curves[[f"s{number}" for number in range(13)]].values, PLATE)
 
 
+def test_odd_rows_after_a_blank_one_are_kept(tmp_path):
+    rows = [["id", *range(8)], *([at, *row] for at, row in enumerate(PLATE))]
+    curves = ec.read(written(tmp_path, lines([*rows, [], ["late", *PLATE[0]]])))
+    assert_array_equal(curves.values, [*PLATE, PLATE[0]])
+    curves = ec.read(written(tmp_path, lines([*rows, [13, 0.5]]).replace("\n", "\n\n")))
+    assert_array_equal(curves.values[-1, :2], [0.5, np.nan])
+
+
+def test_a_covariate_is_not_the_value_for_want_of_numbers():
+    table = pd.DataFrame({"id": list("aabb"), "time": [1, 2] * 2, "age": [30, 30, 41, 41]})
+    with pytest.raises(ValueError, match="No column can be the value"):
+        ec.read(table.assign(level=["low", "high"] * 2))
+
+
 def test_numbered_subjects_over_a_blank_corner(tmp_path):
     rows = [["", 7, 3, 9], *([at / 2, *row] for at, row in enumerate(PLATE[:, :3]))]
     curves = ec.read(written(tmp_path, lines(rows)), layout="columns")

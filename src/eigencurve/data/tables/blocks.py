@@ -67,12 +67,8 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
     a mistyped number is reported and not passed over."""
     shape, fullest = sheet.shape(row), stretch.fullest
     shared = shape.shared(fullest)
-    if (
-        shared
-        and row == stretch.stop
-        and shape.length in stretch.lengths
-        and not stretch.is_one_row
-    ):
+    is_next_in_kind = row == stretch.stop and shape.length in stretch.lengths
+    if shared and is_next_in_kind and not stretch.is_one_row:
         return True
     clashes = max(shape.clashes(fullest), fullest.clashes(shape))
     shorter, longer = sorted([shape.length, fullest.length])
@@ -80,7 +76,9 @@ def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
         return False
     if row == stretch.stop:
         return True
-    is_rectangle = len(stretch.lengths) == 1 and not stretch.is_one_row
+    # After a gap, another length starts another table; unless gaps part all the rows.
+    is_solid = not stretch.is_one_row and sheet.shape(stretch.stop - 2).filled
+    is_rectangle = is_solid and len(stretch.lengths) == 1
     is_resized = shape.values.bit_length() != fullest.values.bit_length()
     if is_rectangle and is_resized and shape.length not in stretch.lengths:
         return False
@@ -123,7 +121,7 @@ def _table(sheet: Sheet, stretch: _Stretch, limits: range, hints: Hints) -> Tabl
     header = headers.find(sheet, usual, floor, start, typical, hints.header)
     if header is not None:
         start = _below(sheet, usual, header)
-    stop = _edge(sheet, usual, int(typical[-1]), 1, limits.stop) + 1
+    stop = _edge(sheet, usual, _last_sure(sheet, usual, stretch, typical), 1, limits.stop) + 1
     rows = _rows_of_data(sheet, usual, np.arange(start, stop), header)
     if not len(rows):
         return None
@@ -143,6 +141,16 @@ def _table(sheet: Sheet, stretch: _Stretch, limits: range, hints: Hints) -> Tabl
 def _is_typical(shape: Shape, usual: Shape) -> bool:
     is_as_wide = usual.reach < 2 * shape.reach and shape.values.bit_length() <= 2 * usual.length
     return is_as_wide and bool(shape.shared(usual)) and not shape.clashes(usual)
+
+
+def _last_sure(sheet: Sheet, usual: Shape, stretch: _Stretch, typical: Array) -> int:
+    """The last row that is surely data. A short one after a blank row is a footer, unless blank
+    rows part the others too."""
+    if not sheet.where(lambda shape: shape.filled)[typical[0] : typical[-1]].all():
+        return stretch.stop - 1
+    is_alike = sheet.where(lambda shape: 2 * shape.shared(usual) > usual.n_values)
+    alike = np.flatnonzero((is_alike & ~sheet.is_comment)[: stretch.stop])
+    return int(max(typical[-1], alike.max(initial=0)))
 
 
 def _is_remark(shape: Shape, usual: Shape) -> bool:

@@ -55,8 +55,8 @@ def of_observations(table: Table, layout: str) -> Roles:
     varying = [c for c in rest if len(groups) == len(table) or groups.differ_in(c)]
     try:
         time = _observed_time(table, rest, varying, layout)
-        free = [column for column in varying if column not in time and column.kind == "number"]
-        free = free or [column for column in rest if column not in time]
+        # If nothing but time varies, the values are flat.
+        free = [c for c in varying if c not in time] or [c for c in rest if c not in time]
         values = _observed_values(table, free, layout, bool(ids))
     except Question as question:
         is_steered = hints.layout or hints.id or hints.time or hints.value or hints.cut
