@@ -55,6 +55,11 @@ def test_wells_are_curves_and_no_runs_of_points(tmp_path, first):
     assert_array_equal(ec.read(written(tmp_path, lines(rows))).values, PLATE.T)
 
 
+def test_time_may_follow_the_wells():
+    plate = pd.DataFrame(PLATE[:, :6], columns=["H3", "H2", "H1", "G3", "G2", "G1"])
+    assert_array_equal(ec.read(plate.assign(Time=CLOCK)).values, PLATE[:, :6].T)
+
+
 def test_text_and_copies_of_the_time_beside_columns_of_curves(tmp_path):
     frame = pd.DataFrame(PLATE, columns=list("abcdefgh")).assign(phase=["light"] * 7 + ["dark"] * 6)
     frame.insert(0, "time", np.arange(13) ** 1.5)

@@ -62,6 +62,7 @@ def _long_or_series(table: Table) -> str:
 
 def _led_by_time(table: Table, run: Run | None, has_wells: bool) -> str | None:
     """The layout of a table in which one column is time and the others are values, if it is one."""
+    run = None if has_wells else run  # wells name curves, though H1 looks like an hour
     members = set(run.columns if run else ())
     others = [column for column in table.columns if column not in members]
     time = roles.time_among(others) or table.columns[0]
