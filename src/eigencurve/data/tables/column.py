@@ -56,9 +56,11 @@ class Column:
             data = pc.dictionary_encode(_decoded(data), null_encoding="encode")
         codes = np.concatenate([np.asarray(chunk.indices) for chunk in data.chunks])
         distinct = data.chunks[-1].dictionary
-        tidy = pc.dictionary_encode(cells.as_labels(_as_text(distinct)))
-        is_merged = len(tidy.dictionary) < len(distinct)
-        return np.asarray(tidy.indices)[codes] if is_merged else codes, tidy.dictionary
+        labels = cells.as_labels(_as_text(distinct))
+        if labels.equals(distinct):
+            return codes, labels
+        tidy = pc.dictionary_encode(labels)
+        return np.asarray(tidy.indices)[codes], tidy.dictionary
 
     @cached_property
     def _parsed_labels(self) -> tuple[Array, Array]:
@@ -120,7 +122,7 @@ class Column:
     def is_whole(self) -> bool:
         """Whether it starts with whole numbers, as ids, classes and counts do."""
         numbers = self._examples[1]
-        return self.kind == "number" and not (np.abs(numbers - numbers.round()) > 0).any()
+        return self.kind == "number" and not (numbers > np.floor(numbers)).any()
 
     @cached_property
     def n_distinct(self) -> int:
@@ -131,9 +133,13 @@ class Column:
     def gaps(self) -> Array:
         """Which rows have nothing here."""
         if self.holds_numbers:
-            return np.isnan(self.parsed())
-        codes, text = self.coded
-        return cells.are_missing(text, self.table.hints.missing)[codes]
+            return np.asarray(pc.is_null(self._cells, nan_is_null=True))
+        codes, is_missing = self.coded[0], self._missing_labels
+        return is_missing[codes] if is_missing.any() else np.zeros(len(codes), bool)
+
+    @cached_property
+    def _missing_labels(self) -> Array:
+        return cells.are_missing(self.coded[1], self.table.hints.missing)
 
     def parsed(self) -> Array:
         """The numbers as they stand, with NaN for anything else."""

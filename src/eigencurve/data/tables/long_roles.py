@@ -23,7 +23,7 @@ def id_columns(table: Table) -> list[Column]:
         return table.named(hints.id)
     taken = given_time(table) + table.named(filter(None, [hints.value]))
     free = [column for column in table.columns if column not in taken and column.kind != "time"]
-    named = [c for c in free if names.is_id(c) and 2 * c.gaps().sum() < len(table)]
+    named = [c for c in free if names.is_id(c) and 2 * np.count_nonzero(c.gaps()) < len(table)]
     if named:
         repeated = [c for c in named if c.n_distinct < len(table) or hints.layout == "long"]
         return sorted(repeated, key=lambda column: -column.n_distinct)[:1]

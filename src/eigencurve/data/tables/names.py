@@ -34,8 +34,9 @@ _DOUBTFUL_SUMMARIES = r"sd|sem|se|min|max"
 
 def _mentions(name: str, pattern: str) -> bool:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-zD])", " ", name).lower())
-    # A lone letter counts as a whole name, but not as a word in a longer one.
-    return any(re.fullmatch(pattern, word) for word in words if len(word) > 1 or len(words) == 1)
+    # A lone letter counts as a whole name, but not in a longer one, such as the well H1.
+    is_lone = len(words) == 1 and not re.search(r"\d", name)
+    return any(re.fullmatch(pattern, word) for word in words if len(word) > 1 or is_lone)
 
 
 def names_id(name: str) -> bool:

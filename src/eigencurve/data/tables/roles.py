@@ -1,6 +1,7 @@
 """Step 3: which columns are the id, the time, the values and the covariates. `layouts` finds
 how the table is laid out, and `wide_roles` or `long_roles` then hand out the roles."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,8 +77,9 @@ def with_time(table: Table, time: list[Column]) -> Table:
     """Without the rows that have none of these times, such as a device's settings."""
     if not time:
         return table
-    lacking = np.logical_and.reduce([column.gaps() for column in time])
-    return table.without_rows(lacking, f"{counted(lacking.sum(), 'row')} without a time left out")
+    lacking = functools.reduce(np.logical_and, [column.gaps() for column in time])
+    count = np.count_nonzero(lacking)
+    return table.without_rows(lacking, f"{counted(count, 'row')} without a time left out")
 
 
 def date_columns(columns: list[Column]) -> list[Column]:
