@@ -141,11 +141,11 @@ class Column:
     def _missing_labels(self) -> Array:
         return cells.are_missing(self.coded[1], self.table.hints.missing)
 
-    def parsed(self) -> Array:
-        """The numbers as they stand, with NaN for anything else."""
+    def parsed(self, count: int | None = None) -> Array:
+        """The numbers as they stand, or the first `count`, with NaN for anything else."""
         if self.holds_numbers:
-            return np.asarray(self._cells.cast(pa.float64(), safe=False))
-        return self._parsed_labels[1][self.coded[0]]
+            return np.asarray(self._cells[:count].cast(pa.float64(), safe=False))
+        return self._parsed_labels[1][self.coded[0][:count]]
 
     def has_words(self) -> bool:
         return not self.holds_numbers and bool(self._word_labels.any())
@@ -154,11 +154,11 @@ class Column:
     def _word_labels(self) -> Array:
         return np.isin(self._parsed_labels[0], (cells.WORD, cells.TIME))
 
-    def numbers(self) -> Array:
+    def numbers(self, count: int | None = None) -> Array:
         """The numbers, with NaN for missing values. A word among them is refused."""
         if self.has_words():
             self._refuse(self._word_labels[self.coded[0]], "number")
-        return _masked(self.parsed(), self.table.missing_codes)
+        return _masked(self.parsed(count), self.table.missing_codes)
 
     def _refuse(self, rows: Array, expected: str) -> NoReturn:
         row = int(np.argmax(rows))

@@ -28,8 +28,8 @@ class Groups:
     def differ_in(self, column: Column) -> bool:
         """Whether some group has two values in a column."""
         is_numeric = column.kind == "number" and not column.has_words()
-        cells = column.numbers() if is_numeric else column.coded[0]
-        for some in (cells[:_FIRST_ROWS], cells):
+        for count in (_FIRST_ROWS, None):
+            some = column.numbers(count) if is_numeric else column.coded[0][:count]
             if ((some != some[self.first[self.codes[: len(some)]]]) & (some == some)).any():
                 return True
         return False
