@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,40 +15,74 @@ from eigencurve.cli.options import Reading
 from eigencurve.cli.results import outlier_columns
 from eigencurve.data import Curves
 from eigencurve.data.intake import Sample
+from eigencurve.data.tables.hints import Options, Question
 from eigencurve.diagnostics import outliers
 from eigencurve.io import export
 from eigencurve.io.atomic import replacing
+from eigencurve.io.files import on_disk
+from eigencurve.io.reading import read_path
 from eigencurve.io.store import load
 from eigencurve.model import Model
 from eigencurve.regression import Regression
 
 #: Forcing these on a table of another layout would not fail, but misread it.
-_LAYOUTS_FOUND_ANEW = [("layout", "rows"), ("layout", "columns"), ("layout", "variables")]
+_LAYOUTS_FOUND_ANEW = ("rows", "columns", "variables")
+#: These say what is data, so they hold for a table of any layout.
+_ALWAYS_KEPT = ("dayfirst", "where", "exclude", "missing")
 
 
-def _read(path: Path, reading: Reading, model: Model) -> Sample:
-    """A file is read as the training file was, if it can be. Options take precedence."""
-    earlier = {
-        name: value
-        for name, value in model.reading.items()
-        if name not in ("grid", "header") and (name, value) not in _LAYOUTS_FOUND_ANEW
-    }
+def _attempts(trained: Options) -> list[Options]:
+    """The training file's options; and, for a file that they do not suit, those that suit any."""
+    earlier = {name: value for name, value in trained.items() if name not in ("grid", "header")}
+    if earlier.get("layout") in _LAYOUTS_FOUND_ANEW and "cut" not in earlier:
+        del earlier["layout"]
+    return [earlier, {name: earlier[name] for name in _ALWAYS_KEPT if name in earlier}]
+
+
+def _answered(path: Path, options: Options, model: Model) -> Sample:
+    """The model itself settles a question of form, if only one answer suits it."""
     try:
-        sample = inputs.read_sample(path, Reading(**earlier | inputs.given(reading)))
-    except ValueError:
-        sample = inputs.read_sample(
-            path, Reading(**{"dayfirst": earlier.get("dayfirst"), **inputs.given(reading)})
-        )
+        return read_path(path, inputs.hints_of(options, model))
+    except Question as question:
+        trained = model.reading.get("layout")
+        answers = [c for c in question.choices if c == {"layout": trained} or "dayfirst" in c]
+        suitable = []
+        for answer in answers:
+            with suppress(ValueError):
+                sample = read_path(path, inputs.hints_of({**options, **answer}, model))
+                model.conform(inputs.set_aside(sample, _not_fitted(sample, model)))
+                suitable.append(sample)
+        if len(suitable) != 1:
+            raise
+        return suitable[0]
+
+
+def _not_fitted(sample: Sample, model: Model) -> list[str]:
+    """The variables of a table that a model of variables does not have."""
+    own, fitted = isinstance(sample, Curves) and sample.variables, model.domain.variables
+    return [name for name in own if name not in fitted] if own and fitted else []
+
+
+def _read(name: Path, reading: Reading, model: Model) -> Sample:
+    """A file is read as the training file was, if it can be. Options take precedence."""
+    first, second = ({**earlier, **inputs.given(reading)} for earlier in _attempts(model.reading))
+    with on_disk(name.expanduser()) as path, inputs.complaints_about(name):
+        try:
+            sample = _answered(path, first, model)
+        except ValueError as error:
+            try:
+                sample = _answered(path, second, model)
+            except ValueError as other:
+                # A question under the model's own options has the remedy that suits the model.
+                raise (error if isinstance(error, Question) else other) from None
+        sample = inputs.announced(inputs.regridded(sample, reading.grid))
     # A column that the user has named is meant, whatever the training file called it.
     sample.reading = {
         name: value
         for name, value in sample.reading.items()
         if name not in {"time", "value"} & inputs.given(reading).keys()
     }
-    fitted = model.domain.variables
-    if fitted and isinstance(sample, Curves) and (own := sample.variables):
-        return inputs.set_aside(sample, [name for name in own if name not in fitted])
-    return sample
+    return inputs.set_aside(sample, _not_fitted(sample, model))
 
 
 def _words(name: str) -> set[str]:
