@@ -397,3 +397,80 @@ def test_an_id_is_asked_for_among_the_columns_that_repeat():
     table = pd.DataFrame({"time": [1, 2, 1, 2], "y": [5.5, 6, 7, 8], "plot": [4, 4, 9, 9]})
     (curves,) = answers(table, "Which column is the id", layout="long")
     assert_array_equal(curves.values, [[5.5, 6], [7, 8]])
+
+
+def test_a_plate_with_a_row_for_each_well_has_its_times_above_it(tmp_path):
+    seconds, rows = 836.8 * np.arange(13), [["Gain", "", "", "", 100], []]
+    for title, scale in [("OD", 1), ("Green", 900)]:
+        rows += [[title], ["Cycle Nr.", *range(1, 21)], ["Time [s]", *seconds]]
+        rows += [
+            ["Temp. [°C]", *[30.1] * 13],
+            *([w, *v] for w, v in zip(WELLS, PLATE.T * scale)),
+            [],
+        ]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "plate.xlsx")
+    curves = ec.read(tmp_path / "plate.xlsx", table="Green", exclude="B2")
+    assert curves.ids.tolist() == WELLS[1:]
+    assert_allclose(curves.grid, seconds)
+    assert_allclose(curves.values, 900 * PLATE.T[1:])
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_run_that_was_stopped_early_loses_its_padding_and_its_temperature(tmp_path, turned):
+    rows = [["Time", "T OD:600", *WELLS], *([t, 37.1, *row] for t, row in zip(CLOCK, PLATE))]
+    rows += [["0:00:00", 0.0, *[""] * 8]] * 4
+    curves = ec.read(written(tmp_path, lines(list(zip(*rows)) if turned else rows)))
+    assert curves.ids.tolist() == WELLS
+    assert_allclose(curves.values, PLATE.T)
+    assert "4 empty times left out" in curves.origin
+
+
+def test_headers_in_hours_and_minutes(tmp_path):
+    header = ["well", "0 h", "0 h 45 min", "1 h 30 min", "2 h 15 min", "3 h"]
+    curves = ec.read(
+        written(tmp_path, lines([header, *([w, *v] for w, v in zip(WELLS, PLATE.T[:, :5]))]))
+    )
+    assert_allclose(curves.grid, 0.75 * np.arange(5))
+
+
+def monitors(phase):
+    times = pd.date_range(f"2024-03-01 00:{phase:02d}", periods=4 * 96, freq="15min")
+    hours = np.asarray(times.hour + times.minute / 60)
+    levels = np.arange(12).repeat(96)
+    frame = pd.DataFrame({"id": np.repeat(["a", "b", "c"], 4 * 96), "time": np.tile(times, 3)})
+    return frame.assign(glucose=100 + levels * np.tile(np.sin(hours / 4), 3))
+
+
+def test_monitors_are_cut_into_the_days_of_their_subjects():
+    with pytest.raises(ValueError, match="Set cut to 'day', or layout to 'long'"):
+        ec.read(monitors(3))
+    days = ec.read(monitors(3), cut="day")
+    assert_array_equal(days.groups, np.arange(12) // 4)
+    assert ec.read(monitors(3), cut="day", where={"id": "a"}).roster.serial
+    assert_array_equal(ec.read(monitors(3), cut="day", subjects=False).groups, np.arange(12))
+    assert ec.read(monitors(3), cut="12h").values.shape == (24, 48)
+
+
+def test_a_device_whose_clock_is_less_than_a_step_off_is_scored():
+    model = ec.fit(ec.read(monitors(3), cut="day"))
+    assert_allclose(model.transform(ec.read(monitors(11), cut="day")), model.scores, atol=0.02)
+
+
+def test_a_repeated_id_is_a_subject_and_declared_gaps_are_counted():
+    frame = pd.DataFrame(numbers(6, 5), columns=[f"t{at}" for at in range(5)])
+    frame.iloc[2, 1] = -999
+    curves = ec.read(frame.assign(id=[7, 7, 8, 8, 9, 9], visit=[1, 2] * 3), missing=-999)
+    assert curves.groups.tolist() == [0, 0, 1, 1, 2, 2]
+    assert "1 value taken as missing" in curves.origin
+
+
+def test_one_spectrum_on_a_shifted_grid_is_interpolated(tmp_path):
+    grid, heights = np.arange(200.0), np.array([1.0, 4, 2, 7, 5, 3])
+    for at, height in enumerate(heights):
+        own = grid - 0.01 * (at == 2)
+        written(tmp_path, lines(list(zip(own, height * np.sin(own / 30)))), f"scans/s{at}.txt")
+    model = ec.fit(ec.read(tmp_path / "scans"))
+    assert_allclose(model.mean, heights.mean() * np.sin(model.grid / 30), atol=0.01)

@@ -18,11 +18,11 @@ class Reading:
     value: str | None = None
     "The column of values; or, with a row for each curve, the text that its columns share."
     cut: str | None = None
-    "Cut a long series into curves: day, week, year, or a length."
+    "Cut a long series into curves: day, week, year, or a length such as 12 or 10s."
     table: str | None = None
     "One of several tables in the file, by its number or a part of its title."
     exclude: list[str] | None = None
-    "A column to leave out. Can be repeated."
+    "A column to leave out, or a row by its first cell. Can be repeated."
     where: list[str] | None = None
     "COLUMN=VALUE, to keep only such rows. Repeat it for more values or more columns."
     axis_label: str | None = None
@@ -45,13 +45,19 @@ class Reading:
     "For text that is not UTF-8, UTF-16, Windows-1252 or Shift-JIS."
     sheet: str | None = None
     "The sheet of a workbook."
+    subjects: str | None = None
+    "The column that says whose each curve is, or none. The default is an id that repeats."
+    serial: bool | None = None
+    "Whether the rows follow each other in time. By default they do if dated, or cut."
+    normalise: Annotated[bool | None, Parameter(negative=())] = None
+    "Stretch each curve's own span to 0 to 1, as for strides."
 
 
 @Parameter(name="*", group="Method", negative_iterable=())
 @dataclass(frozen=True, kw_only=True)
 class Method:
     n_components: Annotated[str | None, Parameter(alias="-k")] = None
-    "A count, a share of variance such as 0.99, elbow or cv. The default is 95%."
+    "A count, a share of variance such as 0.99, elbow or cv. By default 95%, but no noise."
     method: Literal["auto", "vector", "dense", "likelihood", "pace", "elastic"] = "auto"
     "auto suits the data: vector for named variables, dense for curves, likelihood for visits."
     smooth: bool | None = None

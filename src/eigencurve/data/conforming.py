@@ -16,6 +16,10 @@ from eigencurve.data.sparse import SparseCurves
 from eigencurve.data.units import unit_of
 from eigencurve.data.variables import as_variables, join_variables, named_points
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import resample
+
+#: A grid of these many points can be interpolated without harm; its step may differ by this share.
+_LEAST_SHIFTED, _SAME_STEP = 20, 0.02
 
 
 def conform(
@@ -43,6 +47,8 @@ def conform(
         replaced = "grid" in reading and not domain.headers and "grid" not in sample.reading
         if replaced and sample.reading and sample.values.shape[1:] == domain.shape:
             return sample
+        if not any_grid and (moved := _from_shifted_grid(sample, domain)) is not None:
+            return moved
         if not (any_grid and sample.has_grid and not sample.variables):
             raise _other_grid(sample, domain)
         sample = SparseCurves.from_curves(sample)
@@ -136,6 +142,27 @@ def _on_grid(curves: Curves, domain: Domain) -> Curves | None:
     )
     moved = curves.with_values(values, domain.axes)
     moved.headers = domain.headers
+    return moved
+
+
+def _from_shifted_grid(curves: Curves, domain: Domain) -> Curves | None:
+    """Curves from the same instrument, whose clock was less than a step off the model's."""
+    if not (domain.is_curve and curves.has_grid and len(curves.axes) == 1) or curves.variables:
+        return None
+    axis, own = domain.axes[0], curves.axes[0]
+    if len(own) < _LEAST_SHIFTED or own.unit != axis.unit:
+        return None
+    step, own_step = (np.median(np.diff(np.sort(each.points))) for each in (axis, own))
+    starts_alike = abs(own.span[0] - axis.span[0]) < 0.99 * step
+    if abs(own_step / step - 1) > _SAME_STEP or not starts_alike:
+        return None
+    if own.span[1] > axis.span[1] + step:
+        return None
+    values = resample(curves.rows.read()[:, own.order], own.points[own.order], axis.points)
+    values[:, axis.points > own.span[1] + step] = np.nan
+    moved = curves.with_values(values, domain.axes)
+    moved.headers = domain.headers
+    moved.notes += ("The curves were interpolated onto the model's grid, less than a step away.",)
     return moved
 
 

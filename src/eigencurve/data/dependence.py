@@ -24,6 +24,11 @@ class Dependence(ABC):
     #: The fewest units that a bootstrap can do with.
     least_units = 1
 
+    @property
+    def design(self) -> str:
+        """A few words for the line that says what was read."""
+        return ""
+
     @abstractmethod
     def design_effect(self, values: Array) -> Array:
         """For each column, the variance of its mean over what independent rows would give."""
@@ -111,6 +116,10 @@ class Clustered(Dependence):
 
     least_units = 10
 
+    @property
+    def design(self) -> str:
+        return f"of {self.codes.max() + 1:,} subjects"
+
     def design_effect(self, values: Array) -> Array:
         centred = values - values.mean(axis=0)
         sums = np.array([np.bincount(self.codes, column) for column in centred.T])
@@ -144,6 +153,10 @@ class Serial(Dependence):
     """One series, whose rows in `order` follow each other in time."""
 
     order: Array
+
+    @property
+    def design(self) -> str:
+        return "a series in time"
 
     def design_effect(self, values: Array) -> Array:
         """The integrated autocorrelation, by Geyer's (1992) initial monotone sequence."""

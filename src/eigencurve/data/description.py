@@ -40,4 +40,5 @@ def describe(sample: Sample, domain: Domain | None = None) -> str:
     )
     names = list(named_columns(sample.meta))
     covariates = f"covariates {', '.join(names[:8])}{', ...' * (len(names) > 8)}" if names else ""
-    return "; ".join(filter(None, [f"{size} ({spans})", sample.origin, covariates])) + "."
+    parts = [f"{size} ({spans})", sample.origin, sample.roster.dependence.design, covariates]
+    return "; ".join(filter(None, parts)) + "."

@@ -27,6 +27,8 @@ _DETAILED = 60
 _MAX_SECOND_TRY, _MAX_RIVAL = 200_000, 8000
 #: Results follow the clock of the visits if one even step would span this share of it.
 _CROWDED_STEP = 0.08
+#: On a grid that curves share, some curve has both points of at least this share of the steps.
+_LINKED_SHARE = 0.75
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
 _MAX_TABLE_CELLS = 500_000_000
 
@@ -174,12 +176,31 @@ def _as_table(visits: SparseCurves, axis: Axis | None, request: Request) -> Curv
         if request.suits_splines and Schedule.of(visits).lacks_pairs:
             return None
     shared = len(times) <= min(4 * counts.max(), max(len(visits.times) / 2, counts.max()))
+    if axis is None and shared and (usual := _usual_grid(visits)) is not None:
+        axis = visits.axis(usual)
     if axis is None:
         even = np.linspace(0, 1, max(int(np.median(counts)), 2))
         axis = visits.axis(times if shared else np.unique(np.quantile(visits.times, even)))
     if len(axis) * len(visits) > _MAX_TABLE_CELLS:
         raise ValueError(f"A table of these visits would have over {_MAX_TABLE_CELLS:,} cells.")
     return visits.resampled(axis)
+
+
+def _usual_grid(visits: SparseCurves) -> Array | None:
+    """If detailed curves lie on grids that interleave, the grid that most of them share.
+
+    On the union of such grids, no curve would link a point to its neighbour.
+    """
+    times = visits.distinct_times
+    places = np.searchsorted(times, visits.times)
+    is_link = np.diff(places) == 1
+    is_link[visits.starts[1:-1] - 1] = False
+    linked = len(np.unique(places[:-1][is_link]))
+    if np.median(visits.counts) < _DETAILED or linked >= _LINKED_SHARE * len(times):
+        return None
+    company = np.add.reduceat(np.bincount(places)[places], visits.starts[:-1])
+    usual = visits.subject(int(company.argmax()))[0]
+    return np.union1d(usual, times[(times < usual[0]) | (times > usual[-1])])
 
 
 def _visit_domain(visits: SparseCurves, axis: Axis | None, request: Request) -> Domain:

@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from eigencurve.data.arrays import is_frame
 from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables.frames import read_frame
 from eigencurve.data.tables.hints import Hints
-from eigencurve.data.tables.samples import finished, interpret, without_empty
+from eigencurve.data.tables.samples import designed, finished, interpret, without_empty
 from eigencurve.io import arrays, files, folders, parquet
 
 
@@ -35,6 +35,9 @@ def read(
     missing: str | Sequence[str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    subjects: str | Literal[False] | None = None,
+    serial: bool | None = None,
+    normalise: bool = False,
     quiet: bool = False,
 ) -> Sample:
     """Read curves or visits, and say on standard error what was found. Options override it.
@@ -51,11 +54,11 @@ def read(
         `id` can be several, and so can `time`: a year, a month and a day. With a row for each
         curve, `value` is the text that the names of the curve's columns share. In NetCDF and Zarr,
         `value` is a variable, and `id` the dimension that counts the samples.
-    cut : "day", "week", "year", or a length
+    cut : "day", "week", "year", or a length such as 12 or "10s"
     table : int or str
         One of several tables in a file, by its number from 1 or by a part of its title.
     exclude : column names
-        Columns to leave out.
+        Columns to leave out; or rows, by their first cell.
     where : mapping
         The rows to keep, by a column's value or list of values: {"EVID": 0}.
     axis_label, value_label : str
@@ -67,6 +70,12 @@ def read(
         Whether 01/02/2024 is in February.
     missing : str or list
         Further spellings of a missing value, such as "-999".
+    subjects : column name, or False
+        Whose curve each one is. The default is an id that repeats, or whose series was cut.
+    serial : bool
+        Whether the rows follow each other in time. By default they do if dated, or cut.
+    normalise : bool
+        Stretch each curve's own span to 0 to 1.
     """
     hints = Hints.of(
         layout=layout,
@@ -86,10 +95,13 @@ def read(
         missing=missing,
         encoding=encoding,
         sheet=sheet,
+        subjects="none" if subjects is False else subjects,
+        serial=serial,
+        normalise=normalise,
     )
     if is_frame(source):
         hints.refuse("to a data frame", "table", "header", "delimiter", "encoding", "sheet")
-        sample = read_frame(source, hints)
+        sample = designed(read_frame(source, hints), hints)
     elif isinstance(source, str | os.PathLike):
         with files.on_disk(Path(source).expanduser()) as path:
             sample = read_path(path, hints)
@@ -108,7 +120,9 @@ def is_folder_of_curves(path: Path) -> bool:
 
 def read_path(path: Path, hints: Hints) -> Sample:
     if arrays.is_array(path):
-        return finished(arrays.read_array(path, hints), hints, "an array")
-    if is_folder_of_curves(path):
-        return folders.read_folder(path, hints)
-    return without_empty(interpret(files.table_in(path, hints)))
+        sample = finished(arrays.read_array(path, hints), hints, "an array")
+    elif is_folder_of_curves(path):
+        sample = folders.read_folder(path, hints)
+    else:
+        sample = without_empty(interpret(files.table_in(path, hints)))
+    return designed(sample, hints)

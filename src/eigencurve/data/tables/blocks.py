@@ -14,14 +14,17 @@ from eigencurve.numerics import Array
 
 #: Titles are quoted up to this length.
 _TITLE_LENGTH = 40
+#: A row with more numbers than these is a further header, and no title.
+_TITLE_VALUES = 5
 
 
 @dataclass
 class _Stretch:
-    """Rows from `start` to `stop`. `fullest` is the shape of the one with the most values."""
+    """Rows from `start` to `stop`. The first with the most values is `top`, of shape `fullest`."""
 
     start: int
     stop: int
+    top: int
     fullest: Shape
     lengths: set[int]
 
@@ -51,15 +54,24 @@ def _stretches(sheet: Sheet) -> list[_Stretch]:
     found: list[_Stretch] = []
     for start, stop in sheet.runs(np.flatnonzero(is_record)):
         shape = sheet.shape(start)
-        follows_stray_row = len(found) > 1 and found[-1].is_one_row
-        if follows_stray_row and _continues(sheet, found[-2], start):
+        if _ends_in_stray_row(sheet, found) and _continues(sheet, found[-2], start):
             found.pop()
         elif not (found and _continues(sheet, found[-1], start)):
-            found.append(_Stretch(start, stop, shape, set()))
+            found.append(_Stretch(start, stop, start, shape, set()))
         last = found[-1]
-        last.stop, last.fullest = stop, max(shape, last.fullest, key=lambda each: each.n_values)
+        last.stop = stop
+        if shape.n_values > last.fullest.n_values:
+            last.top = start
+        if shape.n_values >= last.fullest.n_values:
+            last.fullest = shape
         last.lengths.add(shape.length)
     return found
+
+
+def _ends_in_stray_row(sheet: Sheet, found: list[_Stretch]) -> bool:
+    if len(found) < 2 or not found[-1].is_one_row:
+        return False
+    return sheet.row(found[-1].start, 2) != sheet.row(found[-2].top, 2)
 
 
 def _continues(sheet: Sheet, stretch: _Stretch, row: int) -> bool:
@@ -96,7 +108,8 @@ def _starts_over(sheet: Sheet, stretch: _Stretch, row: int, after_text: bool) ->
     own, first, last = (sheet.row(at, 2) for at in (row, stretch.start, stretch.stop - 1))
     if stretch.is_one_row:
         return False
-    return own == first or (after_text and own[0] == first[0] != last[0])
+    is_like_top = after_text and own == sheet.row(stretch.top, 2)  # a preamble may come first
+    return own == first or is_like_top or (after_text and own[0] == first[0] != last[0])
 
 
 def _usual_shape(sheet: Sheet, stretch: _Stretch) -> Shape:
@@ -227,7 +240,7 @@ def _names(sheet: Sheet, rows: Array, header: int | None) -> list[str]:
 def _title(sheet: Sheet, floor: int, top: int) -> str:
     """The text just above a table."""
     above = (at for at in range(top - 1, floor - 1, -1) if sheet.shape(at).filled)
-    row = next(above, None)
+    row = next((at for at in above if sheet.shape(at).n_values <= _TITLE_VALUES), None)
     return "" if row is None else " ".join(filter(None, sheet.row(row)))[:_TITLE_LENGTH]
 
 

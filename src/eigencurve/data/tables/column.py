@@ -147,6 +147,14 @@ class Column:
             return np.asarray(self._cells[:count].cast(pa.float64(), safe=False))
         return self._parsed_labels[1][self.coded[0][:count]]
 
+    def n_declared_missing(self) -> int:
+        """How many cells hold one of the user's own spellings of a missing value."""
+        codes, spellings = self.table.missing_codes, self.table.hints.missing
+        found = np.isin(self.parsed(), codes)
+        if len(codes) < len(spellings) or not self.holds_numbers or np.isnan(self.parsed()).any():
+            found |= np.isin(np.char.lower(self.labels()), np.char.lower(spellings))
+        return int(found.sum())
+
     def has_words(self) -> bool:
         return not self.holds_numbers and bool(self._word_labels.any())
 

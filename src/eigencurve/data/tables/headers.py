@@ -76,6 +76,8 @@ def find(
     first of the `typical` rows, or that row itself if it is a grid."""
     if given is False:
         return None
+    if (row := _time_under_counter(sheet, int(typical[0]), floor)) is not None:
+        return row
     first = int(typical[0])
     above = [at for at in range(floor, start) if sheet.shape(at).filled][-_HEADER_ROWS:]
     # Nothing above another row of numbers, such as "Points, 31", names the columns.
@@ -94,6 +96,18 @@ def find(
     if verdict is None and given is None:
         raise Question.about("The first row could be the grid or a curve", "header", [True, False])
     return start if given else None
+
+
+def _time_under_counter(sheet: Sheet, first: int, floor: int) -> int | None:
+    """A row of times under one that counts the cycles is the true grid."""
+    for row in range(max(first, floor + 1), min(first + 2, len(sheet))):
+        if not all(names.names_axis(cell) for at in (row - 1, row) for cell in sheet.row(at, 1)):
+            continue
+        counter, points = _values_in(sheet, row - 1)[1], _values_in(sheet, row)[1]
+        counts = len(counter) >= len(points) > 2 and (np.diff(counter) == 1).all()
+        if counts and is_ordered(points):
+            return row
+    return None
 
 
 def _is_dense(sheet: Sheet, row: int, usual: Shape) -> bool:

@@ -44,6 +44,9 @@ class Hints:
     missing: tuple[str, ...] = ()
     encoding: str | None = None
     sheet: str | None = None
+    subjects: str | None = None
+    serial: bool | None = None
+    normalise: bool = False
     #: The grid of the model that the data is for.
     fitted: tuple[Axis, ...] | None = None
     #: The columns that its `where` and `exclude` name, which new data need not have.

@@ -140,7 +140,10 @@ def _by_ordered_numbers(first: Column, run: Run | None) -> str | None:
 
 def _ask(column: Column, other: str) -> str:
     problem = f"The column {column.name!r} could be the time axis, or describe each row"
-    raise Question.about(problem, "layout", ["columns", other])
+    choices = [{"layout": "columns"}, {"layout": other}]
+    if roles.is_monitored(column):
+        problem, choices = f"{problem}, or run on day after day", [{"cut": "day"}, *choices]
+    raise Question(problem, choices)
 
 
 def is_long(table: Table) -> bool:

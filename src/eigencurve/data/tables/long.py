@@ -121,7 +121,7 @@ def _could_be_kind(column: Column) -> bool:
 def by_observations(roles: Roles) -> Curves | SparseCurves:
     codes, first = subject_codes(roles)
     (value,), times = roles.values, times_of(roles.time)
-    meta = covariates(roles.covariates + roles.ids * (len(roles.ids) > 1), first)
+    meta = covariates(roles.covariates, first)
     axis = Axis(times.points, roles.time[-1].name if len(roles.time) < 3 else "date", times.unit)
     sample = gather(codes, joined_labels(roles.ids, first), axis, value.numbers(), meta, value.name)
     if isinstance(sample, SparseCurves):

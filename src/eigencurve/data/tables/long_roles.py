@@ -6,7 +6,14 @@ from eigencurve.data.tables import names
 from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.groups import Groups
 from eigencurve.data.tables.hints import Question
-from eigencurve.data.tables.roles import Roles, date_columns, given_time, stem, with_time
+from eigencurve.data.tables.roles import (
+    Roles,
+    date_columns,
+    given_time,
+    is_monitored,
+    stem,
+    with_time,
+)
 from eigencurve.data.tables.steering import counts_rows
 from eigencurve.data.tables.table import Table, counted
 
@@ -44,6 +51,7 @@ def of_observations(table: Table, layout: str) -> Roles:
     hints = table.hints
     table = _without_doses(table)
     timed = [c for c in table.columns if c.kind == "time" or names.names_time(c.name)]
+    timed = [column for column in timed if column.gaps().mean() < 0.5] or timed
     table = with_time(table, table.named(hints.time) or timed)
     ids = id_columns(table)
     if layout == "series" and ids and not hints.id and _marks_states(ids[0]):
@@ -64,7 +72,13 @@ def of_observations(table: Table, layout: str) -> Roles:
             raise
         # That the table is long was only a guess.
         raise Question(question.problem, [*question.choices, {"layout": "variables"}]) from None
+    is_settled = hints.layout or hints.fitted or layout == "series"
+    if not is_settled and is_monitored(time[0], groups.codes):
+        problem = "Each subject is followed day after day. Is a curve a day, or a whole record?"
+        raise Question(problem, [{"cut": "day"}, {"layout": "long"}])
     constant = [c for c in rest if c not in (*varying, *time, *values) and ids and not c.is_empty]
+    if len(ids) > 1 or layout == "series":  # no one of them is the curve's id
+        constant += ids
     return Roles(table, layout, values, ids, time, constant, groups=groups)
 
 

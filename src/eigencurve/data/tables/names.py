@@ -78,5 +78,12 @@ def names_year(name: str) -> bool:
     return bool(re.fullmatch(DATE_PARTS[0], name.lower()))
 
 
-def names_condition(name: str) -> bool:
-    return "\N{DEGREE SIGN}" in name or _mentions(name, _CONDITIONS) or names_bookkeeping(name)
+def names_well(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]{1,2}\d\d?", name))
+
+
+def names_condition(name: str, beside_wells: bool) -> bool:
+    """Beside wells, a lone T is a temperature too."""
+    if "\N{DEGREE SIGN}" in name or (beside_wells and re.match(r"T(\W|$)", name)):
+        return True
+    return _mentions(name, _CONDITIONS) or names_bookkeeping(name)

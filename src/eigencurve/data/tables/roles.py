@@ -13,9 +13,12 @@ from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.groups import Groups
 from eigencurve.data.tables.runs import Run
 from eigencurve.data.tables.table import Table, counted
+from eigencurve.numerics import Array
 
 #: Clock changes repeat a few timestamps of a series.
 _DISTINCT_STAMPS = 0.99
+#: Readings at least hourly, for over two days, fill these many rows.
+_MONITORED_ROWS = 48
 #: What `time` is set to if no column is the time.
 NO_TIME = "none"
 
@@ -39,6 +42,13 @@ class Roles:
         used = {*self.values, *self.ids, *self.time, *self.covariates}
         return [column for column in self.table.columns if column not in used]
 
+    @property
+    def subjects(self) -> str | None:
+        """The first of several id columns, if it names people and the others their occasions."""
+        if len(self.ids) > 1 and names.is_id(self.ids[0]) and self.ids[0] in self.covariates:
+            return self.ids[0].name
+        return None
+
 
 def has_no_time(table: Table) -> bool:
     return table.hints.time == (NO_TIME,) and not table.find(NO_TIME)
@@ -53,6 +63,17 @@ def is_ordered(column: Column) -> bool:
     numbers = column.parsed()
     numbers = numbers[~np.isnan(numbers)]  # a bad cell is reported once the layout is known
     return 2 * len(numbers) > len(column.table) and headers.is_ordered(numbers)
+
+
+def is_monitored(time: Column, subjects: Array | None = None) -> bool:
+    """Whether these are a device's readings, day after day. Their days are likely the curves."""
+    if time.kind != "time" or time.is_clock or len(time.table) < _MONITORED_ROWS:
+        return False
+    points = time.times.points
+    if time.times.unit != "date" or not 0 < np.nanmedian(np.abs(np.diff(points))) <= 1 / 23:
+        return False
+    own = points if subjects is None else points[subjects == np.bincount(subjects).argmax()]
+    return bool(np.nanmax(own) - np.nanmin(own) > 2)
 
 
 def given_time(table: Table) -> list[Column]:

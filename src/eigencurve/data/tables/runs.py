@@ -17,6 +17,7 @@ from eigencurve.data.units import is_duration, seconds_in
 _NUMBERED = re.compile(
     r"(\D*?)((?:(?<![^\s_=])-)?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)\+?(\D*|\s*cm-1)", re.IGNORECASE
 )
+_HOURS_AND_MINUTES = re.compile(r"(\d+) ?h (\d+) ?min(?: (\d+) ?s)?")
 #: A run is judged to hold numbers by this many of its first columns.
 _JUDGED = 9
 #: A second run is a rival if it is at least this share as long as the first.
@@ -48,7 +49,7 @@ class Run(NamedTuple):
         return "value" if is_unnamed else self.prefix
 
     def axis(self) -> Axis:
-        titles = [column.name for column in self.columns]
+        titles = [_in_hours(column.name) for column in self.columns]
         if self.kind == "month":
             months = np.array([times.MONTHS[title.lower()] for title in titles])
             wraps = np.diff(months) < 0  # a season that runs on past New Year
@@ -75,6 +76,13 @@ class Run(NamedTuple):
         return Axis.of(numbers, label or None)
 
 
+def _in_hours(title: str) -> str:
+    if not (parts := _HOURS_AND_MINUTES.fullmatch(title)):
+        return title
+    hours, minutes, seconds = (int(part or 0) for part in parts.groups())
+    return f"{hours + minutes / 60 + seconds / 3600:.9f} h"
+
+
 def _bare(suffix: str) -> str:
     return suffix.strip(" _()[]")
 
@@ -90,7 +98,7 @@ def find_runs(table: Table) -> list[Run]:
             spelled["", "", "time"].append(column)
         elif column.name.lower() in times.MONTHS:
             spelled["", "", "month"].append(column)
-        elif parts := _NUMBERED.fullmatch(column.name):
+        elif parts := _NUMBERED.fullmatch(_in_hours(column.name)):
             spelled[parts[1].strip(" _.-=("), _bare(parts[3]), "number"].append(column)
     runs: dict[tuple[str, str, str], Run] = {}
     for (prefix, suffix, kind), columns in spelled.items():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigencurve.data.conforming import normalised
 from eigencurve.data.curves import Curves
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables import long, long_roles, series, wide, wide_roles
@@ -13,7 +14,7 @@ from eigencurve.data.tables.layouts import layout_of
 from eigencurve.data.tables.roles import Roles
 from eigencurve.data.tables.runs import find_runs
 from eigencurve.data.tables.steering import steered
-from eigencurve.data.tables.table import Table, listed
+from eigencurve.data.tables.table import Table, counted, listed
 
 _BUILDERS = {
     "rows": wide.by_rows,
@@ -40,8 +41,12 @@ def find_roles(table: Table) -> Roles:
 def build(roles: Roles) -> Sample:
     table = roles.table
     sample = _BUILDERS[roles.layout](roles)
+    if roles.layout != "series":
+        sample.roster = sample.roster.with_design(roles.subjects, None)
     sample.reading = {"layout": roles.layout, "exclude": [], **sample.reading}
     remarks = list(table.remarks)
+    if count := sum(column.n_declared_missing() for column in roles.values if table.hints.missing):
+        sample.notes += (f"{counted(count, 'value')} taken as missing",)
     if roles.groups is not None and roles.unused:
         remarks.append(f"{listed(roles.unused)} not used")
     return finished(sample, table.hints, LAYOUTS[roles.layout], table.notes, remarks)
@@ -68,6 +73,15 @@ def finished(
     sample.reading = {**sample.reading, **{name: how for name, how in steering.items() if how}}
     sample.value_label = hints.value_label or sample.value_label
     return sample if hints.axis_label is None else _with_axis_label(sample, hints.axis_label)
+
+
+def designed(sample: Sample, hints: Hints) -> Sample:
+    """The sample with what the user has said of its subjects, their order and their spans."""
+    subjects = False if hints.subjects == "none" else hints.subjects
+    sample.roster = sample.roster.with_design(subjects, hints.serial)
+    if hints.subjects is not None:
+        sample.reading = {**sample.reading, "subjects": hints.subjects}
+    return normalised(sample) if hints.normalise else sample
 
 
 def _sentence(note: str) -> str:

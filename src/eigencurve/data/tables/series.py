@@ -1,5 +1,7 @@
 """A long series, cut into a curve for each period."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,14 @@ from eigencurve.data.tables.long import gather, refuse_pooling, subject_codes
 from eigencurve.data.tables.roles import Roles
 from eigencurve.data.tables.table import counted
 from eigencurve.data.tables.times import Times
+from eigencurve.data.units import is_duration, seconds_in
 from eigencurve.numerics import Array
 
 #: The days in each period.
 PERIODS = {"day": 1, "week": 7, "year": 365}
+_LENGTH = re.compile(r"(\d+\.?\d*) ?(\w+)")
+#: In the unit of each kind of time.
+_SECONDS = {"date": 86_400, "clock": 3600}
 _DAY = 86_400_000  # in milliseconds, which a float of days still resolves
 #: A clock is regular if this share of its steps are within a tenth of the usual one.
 _REGULAR_SHARE = 0.9
@@ -33,7 +39,14 @@ def by_periods(roles: Roles) -> Curves | SparseCurves:
     if cut is None:
         raise _how_to_cut(times)
     subjects, notes = subject_codes(roles)[0], []
-    if isinstance(cut, str):
+    if isinstance(cut, str) and (length := _LENGTH.fullmatch(cut)) and is_duration(length[2]):
+        if times.unit not in _SECONDS:
+            raise ValueError(f"cut={cut!r} needs dates or clock times; leave out its unit.")
+        unit = "min" if length[2] == "m" else length[2]
+        elapsed = times.wall * (_SECONDS[times.unit] / seconds_in([unit])[0])
+        periods, axis = _even_periods(elapsed, float(length[1]))
+        axis = replace(axis, label=f"{axis.label} ({unit})")
+    elif isinstance(cut, str):
         check_choice(cut, "cut", PERIODS)
         if times.unit != "date":
             raise ValueError(f"cut={cut!r} needs dates; for other times, give the period's length.")
@@ -53,11 +66,15 @@ def by_periods(roles: Roles) -> Curves | SparseCurves:
         notes.append(f"{counted(repeats, 'reading')} averaged with others at the same time")
     readings = np.array([_means(cells, column.numbers()) for column in roles.values])
     first = first_rows(curves)
-    ids, meta = _labels(roles, periods[first], first)
+    ids, meta, owned = _labels(roles, periods[first], first)
     owners, places = np.divmod(occupied, len(points))
     label = roles.values[0].name if len(roles.values) == 1 else "value"
     axis = Axis(points, axis.label, axis.unit)
     sample = _sample(readings, owners, places, ids, meta, axis, label)
+    if (owned != owned[0]).any():
+        sample.roster = sample.roster.with_design(dict(zip(ids, owned)), None)
+    else:
+        sample.roster = sample.roster.with_design(None, True)
     sample.notes = (*notes, *sample.notes)
     sources = [f"id from {column.name!r}" for column in roles.ids]
     sample.origin = ", ".join(sources + [f"value from {c.name!r}" for c in roles.values[:1]])
@@ -135,19 +152,22 @@ def _means(cells: Array, numbers: Array) -> Array:
         return np.bincount(cells, np.where(is_seen, numbers, 0)) / np.bincount(cells, is_seen)
 
 
-def _labels(roles: Roles, periods: Array, first: Array) -> tuple[Array, Any]:
-    """The ids and covariates of the curves, whose `first` rows are in these periods."""
-    ids, meta = periods.astype(str), covariates(roles.covariates + roles.ids, first)
+def _labels(roles: Roles, periods: Array, first: Array) -> tuple[Array, Any, Array]:
+    """The ids, covariates and series of the curves, whose `first` rows are in these periods."""
+    owners = np.full(len(first), "")
+    ids, meta = periods.astype(str), covariates(roles.covariates, first)
     meta = pd.DataFrame(index=range(len(first))) if meta is None else meta
     if roles.table.hints.cut == "day":
         dates = pd.DatetimeIndex(periods)
         meta = meta.assign(weekday=dates.day_name(), month=dates.month)
     if roles.ids:
-        ids = joined_labels(roles.ids, first) + "_" + ids
+        owners = joined_labels(roles.ids, first)
+        ids = owners + "_" + ids
     if len(roles.values) > 1:
         ids = np.concatenate([f"{column.name}_" + ids for column in roles.values])
+        owners = np.array([column.name for column in roles.values]).repeat(len(first))
         meta = pd.concat([meta.assign(series=c.name) for c in roles.values], ignore_index=True)
-    return ids, meta
+    return ids, meta, owners
 
 
 def _sample(

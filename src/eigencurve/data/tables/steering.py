@@ -14,6 +14,9 @@ from eigencurve.numerics import Array
 
 #: A table ends in no more summaries than these: a mean, a spread, extremes and totals.
 _MAX_SUMMARIES = 8
+#: A plate has no more rows than these above its wells: a cycle, a time, a temperature, a gas.
+_MAX_CONDITIONS = 6
+_NO_TIME = "0:00:00"
 #: What R and pandas call the column of row names that they write.
 _ROW_NAMES = ("", "Unnamed: 0", "rownames")
 
@@ -23,7 +26,7 @@ def steered(table: Table) -> Table:
         raise ValueError("The table has no rows of data.")
     unnamed = (c for c in table.columns if not c.name or (not table.has_header and c.position < 3))
     table = table.without_columns([column for column in unnamed if column.is_empty])
-    table = _without_summaries(table)
+    table = _without_conditions(_without_padding(_without_summaries(table)))
     for name, values in table.hints.where.items():
         if table.find(name) or name not in table.hints.optional:
             table = _where(table.column(name), values)
@@ -42,6 +45,32 @@ def _without_summaries(table: Table) -> Table:
         return table
     note = f"{', '.join(map(repr, last[-count:]))} left out, as a summary of the rows above"
     return table.without_rows(np.arange(len(table)) >= len(table) - count, note)
+
+
+def _without_padding(table: Table) -> Table:
+    """A run that was stopped early is filled up with the time 0:00:00, and no readings."""
+    if len(table.columns) < 3:
+        return table
+    padded = list(itertools.takewhile(lambda c: c.name == _NO_TIME, reversed(table.columns)))
+    if empty := [column for column in padded if column.gaps()[-1] and column.gaps().mean() > 0.5]:
+        return table.without_columns(empty).noting(f"{counted(len(empty), 'empty time')} left out")
+    for clock in (column for column in table.columns[:2] if column.is_clock):
+        unread = (clock.labels() == _NO_TIME) & table.columns[-1].gaps()
+        unread = np.logical_and.accumulate(unread[::-1])[::-1]
+        return table.without_rows(unread, f"{counted(unread.sum(), 'empty time')} left out")
+    return table
+
+
+def _without_conditions(table: Table) -> Table:
+    """Rows above a plate's wells, such as its temperature, are no curves."""
+    if not table.columns or (first := table.columns[0]).kind != "text":
+        return table
+    leading = first.coded[1][:_MAX_CONDITIONS].to_pylist()
+    above = list(itertools.takewhile(lambda name: names.names_condition(name, True), leading))
+    if not 0 < len(above) < len(leading) or not names.names_well(leading[len(above)]):
+        return table
+    note = f"{', '.join(map(repr, above))} left out, as no curves"
+    return table.without_rows(first.coded[0] < len(above), note)
 
 
 def _matches(column: Column, values: tuple[str, ...]) -> Array:
@@ -68,11 +97,14 @@ def _where(column: Column, values: tuple[str, ...]) -> Table:
 
 
 def _without_excluded(table: Table) -> Table:
-    excluded: list[Column] = []
-    for names_given in table.hints.exclude:
-        for name in table.spelled_out([names_given]):
-            if table.find(name) or names_given not in table.hints.optional:
-                excluded += table.find(name) or [table.column(name)]
+    """A name that no column has may be that of a row."""
+    wanted, optional = (table.spelled_out(x) for x in (table.hints.exclude, table.hints.optional))
+    for name in (name for name in wanted if not table.find(name)):
+        rows = table.columns[0].labels() == name
+        if not rows.any() and name not in optional:
+            table.column(name)  # names the columns that there are
+        table = table.without_rows(rows, f"{counted(rows.sum(), 'row')} excluded ({name!r})")
+    excluded = [column for name in wanted for column in table.find(name)]
     if len(set(excluded)) == len(table.columns):
         raise ValueError("The table has no columns of data.")
     if not excluded:

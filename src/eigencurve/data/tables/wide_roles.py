@@ -116,7 +116,8 @@ def of_columns(table: Table) -> Roles:
             "them as a long table, or as a folder with a file for each."
         )
     values = [column for column in values if column not in copies]
-    conditions = {column for column in values if names.names_condition(column.name)}
+    has_wells = bool(values) and names.names_well(values[-1].name)
+    conditions = {column for column in values if names.names_condition(column.name, has_wells)}
     if len(conditions) <= _MAX_CONDITION_SHARE * len(values):
         values = [column for column in values if column not in conditions]
     if not values:
