@@ -11,6 +11,7 @@ SUITES = (
     "elastic",
     "uncertainty",
     "dependence",
+    "levels",
     "large",
     "command",
     "growth",

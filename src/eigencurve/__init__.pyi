@@ -24,6 +24,7 @@ from .io.reading import read as read
 from .io.store import load as load
 from .io.store import save as save
 from .model import Model as Model
+from .multilevel import fit_multilevel as fit_multilevel
 from .regression import regress as regress
 from .report import write_report as write_report
 from .rotation import varimax as varimax

@@ -71,7 +71,8 @@ def estimate_smooth(
     noise = _estimate_noise(sample)
     shrink = _curve_shrinkage(sample, noise)
     factor = _estimate_factor(sample.coordinates, shrink, noise, selection.goal)
-    eigenvalues, basis = _smooth_components(sample, factor, selection.least, penalty)
+    count = max(factor.real + selection.spare, selection.least)
+    eigenvalues, basis = _smooth_components(sample, factor, count, penalty)
     if penalty is None and factor.real > 1:
         real = slice(factor.real)
         eigenvalues[real], basis[real] = _favour_smooth(
@@ -178,11 +179,11 @@ def _unbiased_factor(coordinates: Array, shrink: Array, noise: float, rank: int)
 
 
 def _smooth_components(
-    sample: _Projection, factor: _Factor, least: int, penalty: float | None
+    sample: _Projection, factor: _Factor, count: int, penalty: float | None
 ) -> tuple[Array, Array]:
     """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
     splines, root = sample.splines, np.sqrt(sample.splines.domain.weights)
-    rows = factor.rows[: max(factor.real, least)]
+    rows = factor.rows[:count]
     smoothed = [_denoise(*pair, splines.roughness, penalty) for pair in zip(rows, factor.errors)]
     functions = splines.functions(np.array(smoothed))
     _, singular, vectors = np.linalg.svd(functions * root, full_matrices=False)

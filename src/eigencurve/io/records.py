@@ -20,6 +20,9 @@ from eigencurve.model.conditional import Conditional
 from eigencurve.model.integral import Integral, OneVariable
 from eigencurve.model.process import Draws, Process
 from eigencurve.model.space import Scaled, Space
+from eigencurve.multilevel import Levels
+from eigencurve.multilevel.level import Level, LevelScorer
+from eigencurve.multilevel.split import Split
 from eigencurve.regression.covariates import Covariates
 from eigencurve.regression.linear import Regression
 from eigencurve.rotation import Rotated
@@ -66,6 +69,8 @@ register(
     Record("covariates", Covariates, "levels"),
     Record("forecast", Forecast, "model ids fitted lower upper level season backtest notes"),
     Record("backtest", Backtest, "periods error last_curve_error last_season_error coverage"),
+    Record("levels", Levels, "between within"),
+    Record("split", Split, "total noise between within means mean occasion occasions converged"),
     # Methods
     Record("dense", Dense),
     Record("gappy", Gappy),
@@ -77,6 +82,7 @@ register(
     Record("pace", Pace, "bandwidth"),
     Record("elastic", Elastic, "kind balance penalty smooth max_iter tol"),
     Record("rotated", Rotated, "inner count"),
+    Record("level", Level, "level inner occasion"),
     # Spaces
     Record("space", Space, "domain"),
     Record("scaled-space", Scaled, "domain scale"),
@@ -87,6 +93,7 @@ register(
     # Scorers
     Record("integral", Integral, "factor variance lengths allowance inflation"),
     Record("one-variable", OneVariable, "factor variance lengths allowance inflation"),
+    Record("level-scorer", LevelScorer, "factor variance lengths allowance inflation split level"),
     Record("conditional", Conditional, "process draws lengths hedge unresolved"),
     Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),

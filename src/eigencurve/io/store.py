@@ -13,6 +13,7 @@ from eigencurve.io import format1
 from eigencurve.io.atomic import replacing
 from eigencurve.io.records import BY_CLASS, BY_TAG
 from eigencurve.model import Model
+from eigencurve.multilevel import Levels
 from eigencurve.numerics import Array
 from eigencurve.regression import Regression
 
@@ -75,9 +76,9 @@ def _decode(node: Any, arrays: Any) -> Any:
     return node
 
 
-def save(model: Model | Regression | Forecast, path: str | os.PathLike[str]) -> None:
-    """Write a model, a regression or a forecast to exactly this path, without the curves."""
-    if not isinstance(model, Model | Regression | Forecast):
+def save(model: Model | Levels | Regression | Forecast, path: str | os.PathLike[str]) -> None:
+    """Write a model, two levels, a regression or a forecast to exactly this path."""
+    if not isinstance(model, Model | Levels | Regression | Forecast):
         raise TypeError(
             f"save needs a Model, such as an estimator's model_, not {type(model).__name__}."
         )
@@ -92,7 +93,7 @@ def save(model: Model | Regression | Forecast, path: str | os.PathLike[str]) -> 
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model, Regression or Forecast that `save` wrote."""
+    """The Model, Levels, Regression or Forecast that `save` wrote."""
     with Path(path).expanduser().open("rb") as file:
         try:
             arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)

@@ -25,9 +25,13 @@ class Selection:
     rule: str | None = None
     #: For "cv": a code for each curve, shared by those that must be held out together.
     units: Array | None = None
+    #: How many modes a smooth fit adds to those that stand out of the noise.
+    spare: int = 0
 
     @classmethod
     def of(cls, n_components: Any) -> Self:
+        if isinstance(n_components, cls):
+            return n_components
         if n_components is None:
             return cls(Goal(sys.maxsize, DEFAULT_SHARE, _DEFAULT_LEAST), "default")
         if isinstance(n_components, str) and n_components in ("elbow", "cv"):

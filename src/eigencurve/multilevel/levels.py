@@ -1,0 +1,173 @@
+"""Multilevel functional PCA (Di, Crainiceanu, Caffo and Punjabi 2009)."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from eigencurve.data import Curves
+from eigencurve.data.arrays import as_column, first_seen, named_columns
+from eigencurve.data.checks import check_count
+from eigencurve.data.intake import Sample, as_sample
+from eigencurve.fitting import fit
+from eigencurve.model import Model, Selection
+from eigencurve.model.summary import percent
+from eigencurve.multilevel.level import Level, LevelScorer
+from eigencurve.multilevel.split import Split
+from eigencurve.numerics import Array
+
+#: A covariance needs these many subjects, and as many curves beyond each subject's first.
+_LEAST_FREEDOM = 3
+#: On a shorter grid, noise cannot be told from the detail of a curve.
+_LEAST_SMOOTHED = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Levels:
+    """curve = mean + the subject's deviation + the curve's own deviation + noise.
+
+    Attributes
+    ----------
+    between, within : Model
+        `between.scores` has a row for each subject, and `within.scores` for each curve. Both take
+        data with all the curves of each subject, and work out their own part of it.
+    between_share : float
+        Of the variance without the noise.
+    reliability : array of shape grid_shape
+        The correlation between two curves of one subject, noise included.
+    occasion_means : dict of arrays of shape grid_shape
+    """
+
+    between: Model
+    within: Model
+
+    @property
+    def _split(self) -> Split:
+        return cast(LevelScorer, self.within.scorer).split
+
+    @property
+    def between_share(self) -> float:
+        between = self.between.total_variance
+        return between / (between + self.within.total_variance)
+
+    @property
+    def reliability(self) -> Array:
+        return self.reliability_of_mean(1)
+
+    def reliability_of_mean(self, curves: int) -> Array:
+        """For the average of these many curves of a subject, by the Spearman-Brown formula."""
+        split = self._split
+        between = np.einsum("kj,kj->j", split.between @ split.basis, split.basis)
+        within = np.einsum("kj,kj->j", split.within @ split.basis, split.basis) + split.noise
+        ratio = between / (between + within / check_count(curves, "curves"))
+        return split.total.domain.unflatten(ratio)
+
+    @property
+    def occasion_means(self) -> dict[str, Array]:
+        split = self._split
+        means = split.total.domain.unflatten(split.total.centre + split.means @ split.basis)
+        return dict(zip(split.occasions, means))
+
+    def reconstruct(self, data: Any) -> Array:
+        """Each curve without its noise and gaps. A subject's other curves help to fill them."""
+        split = self._split
+        return split.total.domain.unflatten(split.curves(split.deviations(data)))
+
+    def __repr__(self) -> str:
+        low, middle, high = np.nanquantile(self.reliability, [0, 0.5, 1])
+        lines = [
+            f"Two levels in {self.within.n_curves:,} curves of {self.between.n_curves:,} subjects: "
+            f"{percent(self.between_share)} of the variance is between subjects",
+            f"One curve's reliability is {middle:.2f} ({low:.2f} to {high:.2f} along the grid).",
+        ]
+        if names := self._split.occasions:
+            lines.append(f"Each of the {len(names)} occasions has its own mean.")
+        return "\n\n".join(["\n".join(lines), repr(self.between), repr(self.within)])
+
+
+def fit_multilevel(
+    data: Any,
+    grid: Any = None,
+    n_components: Any = None,
+    *,
+    subjects: Any = None,
+    occasions: Any = None,
+    smooth: bool | float | None = None,
+    periodic: bool | float = False,
+    weights: Any = None,
+) -> Levels:
+    """The modes of variation between subjects and within them, from several curves of each.
+
+    Subjects can have any number of curves, even one. Curves can have gaps, or be visits.
+
+    Parameters
+    ----------
+    data, grid, periodic, weights
+        As for `fit`.
+    n_components : as for `fit`, or a pair for between and within
+    subjects : array of shape (n,), or the name of a covariate, optional
+        Whose curve each one is, if the data does not say.
+    occasions : array of shape (n,), or the name of a covariate, optional
+        Gives a mean to each visit or weekday. New data must have it as that covariate, or as
+        the covariate "occasion".
+    smooth : bool or float, optional
+        The default is to take out white noise, on grids of 20 points or more.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> rng, t, person = np.random.default_rng(0), np.linspace(0, 1, 50), np.arange(600) // 3
+    >>> days = rng.normal(size=(200, 1))[person] * t + rng.normal(size=(600, 1)) * (1 - t)
+    >>> levels = ec.fit_multilevel(days, t, subjects=person)
+    >>> round(levels.between_share, 1), levels.between.scores.shape
+    (0.5, (200, 1))
+    """
+    counts = n_components if isinstance(n_components, tuple | list) else (n_components,) * 2
+    selections = [Selection.of(count) for count in counts]
+    if len(selections) != 2 or any(selection.rule == "cv" for selection in selections):
+        raise ValueError(
+            "n_components must be a count, a share of variance or 'elbow', or a pair of them, "
+            f"not {n_components!r}."
+        )
+    sample = copy.copy(as_sample(data, grid))
+    sample.roster = sample.roster.with_design(subjects, None)
+    _check_repeats(sample)
+    occasion = _as_covariate(occasions, sample)
+    on_grid = isinstance(sample, Curves)
+    if smooth is None:
+        smooth = isinstance(sample, Curves) and _can_be_smoothed(sample)
+    selection: Any = Split.selection(sample)
+    total = fit(sample, None if on_grid else grid, selection, smooth, periodic, weights=weights)
+    split, found = Split.of(total, sample, occasion)
+    between, within = (
+        Level(level, total.recipe, occasion).model_of(split, found, selection)
+        for level, selection in zip(("between", "within"), selections)
+    )
+    return Levels(between, within)
+
+
+def _can_be_smoothed(curves: Curves) -> bool:
+    return not curves.variables and curves.rows.shape[1] >= _LEAST_SMOOTHED
+
+
+def _check_repeats(sample: Sample) -> None:
+    subjects = len(first_seen(sample.roster.owners)[1])
+    if subjects == len(sample):
+        raise ValueError(
+            "No subject has two curves. Say whose each curve is with subjects, or by repeated ids."
+        )
+    if min(subjects, len(sample) - subjects) < _LEAST_FREEDOM:
+        raise ValueError(
+            f"Two levels need at least {_LEAST_FREEDOM} subjects and {_LEAST_FREEDOM} repeated "
+            f"curves, not {subjects} and {len(sample) - subjects}."
+        )
+
+
+def _as_covariate(occasions: Any, sample: Sample) -> str | None:
+    """The name of the covariate that holds the occasions, after adding it if need be."""
+    if occasions is None or isinstance(occasions, str):
+        return occasions
+    column = as_column(sample.roster.column_of(occasions, "occasions"))
+    sample.meta = {**named_columns(sample.meta), "occasion": column}
+    return "occasion"
