@@ -12,7 +12,7 @@ import eigencurve as ec
 
 @pytest.mark.parametrize(("draw", "least"), [(repeated, 0.92), (series, 0.9)])
 def test_intervals_and_tests_hold_their_level(draw, least):
-    results = pd.DataFrame([figures(draw, seed) for seed in range(1000, 1100)]).astype(float).mean()
+    results = pd.DataFrame([figures(draw, seed) for seed in range(1000, 1200)]).astype(float).mean()
     assert results[["mean", "eigenvalues", "components"]].min() >= least
     assert results[["noise is significant", "a tie is called separable"]].max() <= 0.1
 

@@ -31,6 +31,11 @@ _NEARLY_AS_GOOD = 1.3
 #: The final fit sees more, and is bolder than the trial. On real curves that lack a third of their
 #: points, its errors have about half as much variance again as the trial foretold.
 _BOLDER = 2
+#: A trial need not converge: its errors change little after these many steps.
+_TRIAL_STEPS = 60
+#: Without any ridge, a fit takes ever more factors the more it sees, and the trial cannot speak for
+#: it. So its squared error counts these many times: it must be all but exact.
+_PRICE_OF_NO_RIDGE = 30
 
 
 class Calibration(NamedTuple):
@@ -62,7 +67,7 @@ def calibrate(values: Array, order: Array, points: Array) -> Calibration:
     for ridge in _RIDGES:
         filled, deviations = _predict(training, ridge)
         errors = (filled - values)[hidden]
-        error = np.mean(np.square(errors / unit))
+        error = np.mean(np.square(errors / unit)) * (1 if ridge else _PRICE_OF_NO_RIDGE)
         inflation = _inflation(errors, deviations[hidden], deviations[np.isnan(values)])
         tried.append((error, Calibration(ridge, inflation)))
         if error > least:
@@ -110,7 +115,7 @@ def _more_gaps(gaps: Array) -> Array:
 
 def _predict(values: Array, ridge: float) -> tuple[Array, Array]:
     """The filled table, and the standard deviation of each fill."""
-    mean, factor, variance, allowance, _ = fit_factors(values, ridge)
+    mean, factor, variance, allowance, _ = fit_factors(values, ridge, _TRIAL_STEPS)
     filled = values.copy()
     variances = np.tile(residual_variance(factor, variance) + allowance, (len(values), 1))
     for batch in fill_gaps(filled, np.isnan(values), mean, factor, variance):

@@ -80,7 +80,7 @@ class _Loadings(NamedTuple):
     information: Array
 
 
-def fit_factors(values: Array, ridge: float = 0.0) -> Factors:
+def fit_factors(values: Array, ridge: float = 0.0, steps: int | None = None) -> Factors:
     """Factors are added while the residuals show them, and dropped when they shrink to nothing.
 
     `ridge` is a share of each point's variance that counts as noise, whatever the residuals say.
@@ -93,7 +93,7 @@ def fit_factors(values: Array, ridge: float = 0.0) -> Factors:
     scores = _Scores(np.empty((count, 0)), np.empty((count, 0, 0)), np.empty((0, 0)))
     noise, fitted, converged = np.ones(size), np.zeros(values.shape), False
     gaps, growing, settled_rank = table.seen == 0, True, -1
-    for step in range(_MAX_STEPS):
+    for step in range(steps or _MAX_STEPS):
         loadings = _update_loadings(table, scores, noise, ridge)
         noise, spread = loadings.noise, scores.spread
         scores = _update_scores(table, loadings, spread)
