@@ -13,7 +13,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from eigencurve import __version__
-from eigencurve.cli.options import Extras, Method, Reading
+from eigencurve.cli.options import Ahead, Extras, Method, Reading
 
 #: A shell reports a command that a signal ended by this plus the signal's number.
 _KILLED = 128
@@ -80,6 +80,30 @@ def score(
     from eigencurve.cli import scoring
 
     scoring.run(model, files, output, json, reading)
+
+
+@app.command
+def forecast(
+    file: _File,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    json: _Json = False,
+    ahead: Ahead = Ahead(),
+    reading: Reading = Reading(),
+) -> None:
+    """Forecast the next curves of a series, with bands and a backtest.
+
+    Parameters
+    ----------
+    file
+        Curves that follow each other in time, or one long series with --cut.
+    output
+        A CSV file for the forecast. The default is standard output.
+    """
+    from eigencurve.cli import forecasting
+
+    forecasting.run(file, output, json, ahead, reading)
 
 
 @app.command

@@ -1,7 +1,10 @@
 """`eigencurve fit`: from options to a model and what was asked of it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,27 +12,39 @@ from eigencurve.alignment import fit_elastic
 from eigencurve.alignment.fpca import Elastic
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Extras, Method, Reading
-from eigencurve.cli.results import Results, file_names, stale
+from eigencurve.cli.results import Results, announce, file_names, stale
 from eigencurve.clustering import kmeans_scores
 from eigencurve.data import Curves
-from eigencurve.data.arrays import finite_vector
+from eigencurve.data.arrays import finite_vector, named_columns
 from eigencurve.data.checks import check_level, refuse_options
-from eigencurve.data.intake import as_curves
+from eigencurve.data.intake import Sample, as_curves
 from eigencurve.dense.methods import Dense, Smooth
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.diagnostics import outliers
 from eigencurve.fitting import fit, fit_multivariate, pca
+from eigencurve.io import export
 from eigencurve.model import Method as Recipe
 from eigencurve.model import Model, Selection
+from eigencurve.multilevel import Levels, fit_multilevel
 from eigencurve.regression.linear import Regression, most_components, regress
 from eigencurve.rotation import varimax
 from eigencurve.sparse.methods import Pace
 from eigencurve.uncertainty import bootstrap
 
+_LEVELS = ("between", "within")
+#: The same model with this many modes, for a regression that chooses its own number.
+Refit = Callable[[int], Model]
+
 
 def _only(options: Method, *methods: Recipe) -> None:
     """Refuse every option that was set and applies to none of these methods."""
-    allowed = {"n_components", "method", *(name for each in methods for name in each.options)}
+    allowed = {
+        "n_components",
+        "method",
+        "levels",
+        "occasions",
+        *(name for each in methods for name in each.options),
+    }
     if "periodic" in allowed:
         allowed.add("period")
     unset = vars(Method())
@@ -70,17 +85,35 @@ def _model(data: Any, options: Method, count: Any) -> Model:
     )
 
 
-def _regression(data: Any, model: Model, method: Method, extras: Extras) -> Regression | None:
+def _levels(data: Any, options: Method, count: Any) -> Levels:
+    _only(options, Smooth())
+    refused = {
+        "Several files": isinstance(data, dict),
+        "--method": options.method != "auto",
+        "--quadrature": options.quadrature != "auto",
+    }
+    refuse_options("with --levels", **refused)
+    return fit_multilevel(
+        data,
+        n_components=count,
+        occasions=options.occasions,
+        smooth=options.smooth if options.penalty is None else options.penalty,
+        periodic=options.periodic if options.period is None else options.period,
+    )
+
+
+def _regression(
+    sample: Sample, model: Model, refit: Refit | None, extras: Extras
+) -> Regression | None:
     if extras.response is None:
         return None
-    sample = model.conform(data)
     response = inputs.covariates(sample, [extras.response])[extras.response]
     response = finite_vector(response, f"The response {extras.response!r}")
     covariates = inputs.covariates(sample, extras.covariates or ()) or None
-    if method.n_components is not None:
+    if refit is None:
         return regress(model, response, covariates, extras.criterion)
     # The modes that predict best are often small ones, beyond 95% of the variance.
-    wider = _model(data, method, most_components(len(sample)))
+    wider = refit(most_components(len(sample)))
     return regress(
         replace(wider, reading=model.reading), response, covariates, extras.criterion or "gcv"
     )
@@ -88,6 +121,13 @@ def _regression(data: Any, model: Model, method: Method, extras: Extras) -> Regr
 
 def analyse(data: Any, method: Method, reading: Reading, extras: Extras) -> Results:
     model = _model(data, method, inputs.number_or_word(method.n_components))
+    refit = partial(_model, data, method) if method.n_components is None else None
+    return _results(data, model, refit, reading, extras)
+
+
+def _results(
+    data: Any, model: Model, refit: Refit | None, reading: Reading, extras: Extras
+) -> Results:
     found = {"exclude": []} if isinstance(data, dict) else data.reading
     model = replace(
         varimax(model) if extras.rotate else model, reading={**found, **inputs.given(reading)}
@@ -101,8 +141,47 @@ def analyse(data: Any, method: Method, reading: Reading, extras: Extras) -> Resu
         None
         if extras.clusters is None
         else kmeans_scores(model, extras.clusters, seed=extras.seed),
-        _regression(data, model, method, extras),
+        _regression(sample, model, refit, extras),
     )
+
+
+def _level(data: Any, method: Method, name: str, count: int) -> Model:
+    return getattr(_levels(data, method, count), name)
+
+
+def _publish_levels(
+    data: Any,
+    method: Method,
+    reading: Reading,
+    extras: Extras,
+    output: Path,
+    title: str,
+    as_json: bool,
+) -> None:
+    """A response that never changes within a subject is regressed between them; another, within."""
+    levels = _levels(data, method, inputs.number_or_word(method.n_components))
+    constant = named_columns(levels.between.conform(data).meta) if extras.response else {}
+    responding = _LEVELS[(extras.response or "").casefold() not in map(str.casefold, constant)]
+    found = {}
+    for name in _LEVELS:
+        own = extras if name == responding else replace(extras, response=None)
+        refit = partial(_level, data, method, name) if method.n_components is None else None
+        found[name] = own, _results(data, getattr(levels, name), refit, reading, own)
+
+    def reliability(folder: Path) -> None:
+        export.write_csv(export.reliability_table(levels), str(folder / "reliability.csv"))
+
+    written = {
+        name: results.write(output / name, own, f"{title}, {name} subjects", reliability)
+        for name, (own, results) in found.items()
+    }
+    if as_json:
+        facts = {name: found[name][1].facts(output / name, written[name]) for name in _LEVELS}
+        print(json.dumps({"between_share": levels.between_share, **facts}))
+    else:
+        print(levels.headline, *(results.as_text() for _, results in found.values()), sep="\n\n")
+    for name in _LEVELS:
+        announce(output / name, written[name], as_json)
 
 
 def run(
@@ -124,8 +203,14 @@ def run(
         check_level(extras.level)
     if output.exists() and not output.is_dir():
         raise ValueError(f"--output must be a folder, but {output} is a file.")
-    inputs.protect(files, [*(output / name for name in file_names(extras)), *stale(output, extras)])
-    aside = [name for name in (extras.response, *(extras.covariates or ())) if name]
+    if not method.levels:
+        refuse_options("without --levels", **{"--occasions": method.occasions})
+    names = file_names(extras) + ["reliability.csv"] * method.levels
+    for folder in [output / name for name in _LEVELS] if method.levels else [output]:
+        inputs.protect(files, [*(folder / name for name in names), *stale(folder, extras)])
+    aside = [
+        name for name in (extras.response, method.occasions, *(extras.covariates or ())) if name
+    ]
     samples = {
         path.stem: inputs.set_aside(inputs.read_sample(path, inputs.given(reading)), aside)
         for path in files
@@ -134,10 +219,11 @@ def run(
         raise ValueError("Each file names a variable, so their names must differ.")
     data = samples if len(files) > 1 else samples[files[0].stem]
     title = f"Modes of variation in {', '.join(path.resolve().name for path in files)}"
-    if method.scheduler is None or isinstance(data, dict):
-        analyse(data, method, reading, extras).publish(output, extras, title, as_json)
-        return
-    with inputs.on_cluster(
-        method.scheduler, files[0], as_curves(data, None, "--scheduler")
-    ) as curves:
-        analyse(curves, method, reading, extras).publish(output, extras, title, as_json)
+    with ExitStack() as stack:
+        if method.scheduler is not None and not isinstance(data, dict):
+            curves = as_curves(data, None, "--scheduler")
+            data = stack.enter_context(inputs.on_cluster(method.scheduler, files[0], curves))
+        if method.levels:
+            _publish_levels(data, method, reading, extras, output, title, as_json)
+        else:
+            analyse(data, method, reading, extras).publish(output, extras, title, as_json)

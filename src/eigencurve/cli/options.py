@@ -1,6 +1,7 @@
 """The commands' options, in the groups that --help shows."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -78,6 +79,10 @@ class Method:
     "For pace: cv, or a width. Give it twice for the mean and then the covariance."
     quadrature: Literal["auto", "trapezoid"] = "auto"
     "The rule for integrals."
+    levels: Annotated[bool, Parameter(negative=())] = False
+    "Modes between subjects and within them, in the folders between and within."
+    occasions: str | None = None
+    "With --levels: a column, such as the visit, whose values each get their own mean."
     scheduler: str | None = None
     "The address of a Dask scheduler whose workers do a dense fit."
 
@@ -103,3 +108,16 @@ class Extras:
     "The level of the bootstrap's intervals. The default is 0.95."
     seed: int = 0
     "For the bootstrap and the clusters."
+
+
+@Parameter(name="*", group="Forecast")
+@dataclass(frozen=True, kw_only=True)
+class Ahead:
+    steps: int = 1
+    "How many curves to forecast."
+    season: int | None = None
+    "The periods in a season, or 1 for none. By default, dates decide."
+    level: float = 0.95
+    "The level of the bands."
+    plot: Path | None = None
+    "A picture file, such as forecast.png."

@@ -87,7 +87,7 @@ class Results:
             }
         return tables
 
-    def _facts(self) -> dict[str, Any]:
+    def facts(self, output: Path, written: list[str]) -> dict[str, Any]:
         model = self.model
         facts = {
             "method": model.method,
@@ -113,17 +113,12 @@ class Results:
                 "sigma": fit.sigma,
                 "coefficients": terms,
             }
-        return facts
+        return facts | {"files": [str(output / name) for name in written]}
 
-    def publish(
-        self,
-        output: Path,
-        extras: Extras,
-        title: str,
-        as_json: bool,
-        more: Callable[[Path], None] | None = None,
-    ) -> None:
-        """Earlier results are replaced only once every new file is whole."""
+    def write(
+        self, output: Path, extras: Extras, title: str, more: Callable[[Path], None] | None = None
+    ) -> list[str]:
+        """The files' names. Earlier results are replaced only once every new file is whole."""
         with staging(output, stale(output, extras)) as scratch:
             for name, columns in self._tables().items():
                 if name in file_names(extras):
@@ -146,12 +141,26 @@ class Results:
             )
             if more:
                 more(scratch)
-            written = sorted(path.name for path in scratch.iterdir())
-        if as_json:
-            print(json.dumps(self._facts() | {"files": [str(output / name) for name in written]}))
-        else:
-            print(*filter(None, [self.model, self.bands, self.regression]), sep="\n\n")
-        print(
-            f"\nWrote {', '.join(written)} to {output}.\nOpen {(output / 'report.html').resolve()}",
-            file=sys.stderr if as_json else sys.stdout,
-        )
+            return sorted(path.name for path in scratch.iterdir())
+
+    def as_text(self) -> str:
+        return "\n\n".join(map(str, filter(None, [self.model, self.bands, self.regression])))
+
+    def publish(
+        self,
+        output: Path,
+        extras: Extras,
+        title: str,
+        as_json: bool,
+        more: Callable[[Path], None] | None = None,
+    ) -> None:
+        written = self.write(output, extras, title, more)
+        print(json.dumps(self.facts(output, written)) if as_json else self.as_text())
+        announce(output, written, as_json)
+
+
+def announce(output: Path, written: list[str], as_json: bool) -> None:
+    print(
+        f"\nWrote {', '.join(written)} to {output}.\nOpen {(output / 'report.html').resolve()}",
+        file=sys.stderr if as_json else sys.stdout,
+    )

@@ -1,6 +1,6 @@
 """Results as CSV files in which a spreadsheet leaves every label as it was written."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.csv
 
 from eigencurve.data import Domain
 from eigencurve.model import Model
+from eigencurve.multilevel import Levels
 from eigencurve.numerics import Array
 
 #: A spreadsheet would run, round or reformat text that starts like a formula or a number...
@@ -43,12 +44,17 @@ def numbered(prefix: str, rows: Array) -> Columns:
     return {f"{prefix}_{k}": row for k, row in enumerate(rows, start=1)}
 
 
-def coordinates(domain: Domain) -> Columns:
-    """Where each cell in use lies. Several variables follow one another."""
+def coordinates(domain: Domain, taken: Collection[str]) -> Columns:
+    """Where each cell in use lies, under names that are not `taken`."""
+    return {name + " (grid)" * (name in taken): at for name, at in _coordinates(domain).items()}
+
+
+def _coordinates(domain: Domain) -> Columns:
+    """Several variables follow one another."""
     if domain.parts:
         depth = max(len(part.axes) for part in domain.parts.values())
         own = [
-            [*coordinates(part).values(), *[np.full(part.size, "")] * depth][:depth]
+            [*_coordinates(part).values(), *[np.full(part.size, "")] * depth][:depth]
             for part in domain.parts.values()
         ]
         mixed = [len({each.dtype.kind for each in axis}) > 1 for axis in zip(*own)]
@@ -74,8 +80,13 @@ def components_table(model: Model) -> Columns:
         "mean": model.flat_mean,
         **numbered("component", model.basis),
     }
-    where = {name + " (grid)" * (name in results): at for name, at in coordinates(domain).items()}
-    return {**where, **results}
+    return {**coordinates(domain, results), **results}
+
+
+def reliability_table(levels: Levels) -> Columns:
+    domain = levels.within.domain
+    values = levels.reliability.ravel()[slice(None) if domain.cells is None else domain.cells]
+    return {**coordinates(domain, ["reliability"]), "reliability": values}
 
 
 def variance_table(model: Model) -> Columns:

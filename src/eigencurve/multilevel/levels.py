@@ -74,7 +74,8 @@ class Levels:
         split = self._split
         return split.total.domain.unflatten(split.curves(split.deviations(data)))
 
-    def __repr__(self) -> str:
+    @property
+    def headline(self) -> str:
         low, middle, high = np.nanquantile(self.reliability, [0, 0.5, 1])
         lines = [
             f"Two levels in {self.within.n_curves:,} curves of {self.between.n_curves:,} subjects: "
@@ -83,7 +84,10 @@ class Levels:
         ]
         if names := self._split.occasions:
             lines.append(f"Each of the {len(names)} occasions has its own mean.")
-        return "\n\n".join(["\n".join(lines), repr(self.between), repr(self.within)])
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"{self.headline}\n\n{self.between}\n\n{self.within}"
 
 
 def fit_multilevel(

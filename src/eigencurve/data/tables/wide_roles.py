@@ -42,7 +42,7 @@ def of_rows(table: Table, runs: list[Run], layout: str = "rows") -> Roles:
 
 
 def _measured(table: Table) -> list[Column]:
-    ids = table.named(table.hints.id)
+    ids = table.named(table.hints.id) + table.find(table.hints.subjects or "none")
     found = [column for column in table.columns if column.kind == "number" and column not in ids]
     found = [c for c in found if not names.is_id(c)] if table.has_header else _unlabelled(found)
     if len(found) < 2:

@@ -1,0 +1,57 @@
+"""`eigencurve forecast`: the next curves of a series in a file."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from eigencurve.cli import inputs
+from eigencurve.cli.options import Ahead, Reading
+from eigencurve.data.intake import Sample
+from eigencurve.forecasting import Forecast, forecast
+from eigencurve.io import export
+from eigencurve.io.atomic import replacing
+
+
+def _table(found: Forecast) -> export.Columns:
+    """A row for each step and point."""
+    domain, steps = found.model.domain, len(found.ids)
+    cells = slice(None) if domain.cells is None else domain.cells
+    results = {"fitted": found.fitted, "lower": found.lower, "upper": found.upper}
+    points = export.coordinates(domain, taken=["id", *results])
+    return {
+        "id": found.ids.repeat(domain.size),
+        **{name: np.tile(column, steps) for name, column in points.items()},
+        **{name: values.reshape(steps, -1)[:, cells].ravel() for name, values in results.items()},
+    }
+
+
+def _draw(found: Forecast, sample: Sample, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from eigencurve import plot
+
+    figure = Figure((8, 4), layout="constrained")
+    plot.forecast(found, sample, figure.add_subplot())
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format=path.suffix[1:] or "png")
+
+
+def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: Reading) -> None:
+    inputs.protect([file], filter(None, [output, ahead.plot]))
+    sample = inputs.read_sample(file, inputs.given(reading))
+    found = forecast(sample, None, ahead.steps, ahead.season, ahead.level)
+    print(found, file=sys.stderr)
+    if ahead.plot:
+        _draw(found, sample, ahead.plot)
+    table = _table(found)
+    if output:
+        with replacing(output) as scratch:
+            export.write_csv(table, str(scratch))
+    if as_json:
+        facts = {"season": found.season, "backtest": found.backtest and asdict(found.backtest)}
+        print(json.dumps(facts | {name: column.tolist() for name, column in table.items()}))
+    elif not output:
+        export.write_csv(table, sys.stdout.buffer)
