@@ -6,6 +6,7 @@ from suites.dependence import curves_of, series
 from suites.uncertainty import EIGENVALUES, SHAPES, T
 
 import eigencurve as ec
+from eigencurve.forecasting.autoregression import ridge
 
 DAYS = pd.date_range("2024-01-01", periods=140)
 
@@ -94,3 +95,31 @@ def test_bad_input_is_named():
         ec.forecast(weekly()[:8])
     with pytest.raises(ValueError, match="needs one series"):
         ec.forecast(ec.Curves(weekly(), subjects=np.arange(140) % 2))
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%Y%m%d", "%d-%b-%Y"])
+def test_dated_rows_are_ordered_however_they_are_written(tmp_path, form):
+    frame = pd.DataFrame(weekly(), DAYS.strftime(form), [f"p{at}" for at in range(len(T))])
+    frame[::-1].to_csv(tmp_path / "days.csv", index_label="date")
+    found = ec.forecast(ec.read(tmp_path / "days.csv", "rows"))
+    assert_allclose(found.fitted, ec.forecast(ec.Curves(weekly(), ids=DAYS)).fitted, atol=1e-6)
+
+
+def test_years_give_the_order_and_other_ids_say_that_they_do_not():
+    values, years = weekly()[:60], np.arange(1950, 2010)
+    found = ec.forecast(ec.Curves(np.delete(values, 9, 0)[::-1], T, np.delete(years, 9)[::-1]))
+    assert found.ids.tolist() == ["2010"] and "1 periods are missing" in repr(found)
+    assert "with day59 last" in repr(
+        ec.forecast(ec.Curves(values, T, [f"day{k}" for k in range(60)]))
+    )
+
+
+def test_held_out_windows_are_those_of_fitting_without_them():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(41, 3))
+    targets = features[:-1] @ rng.normal(size=(3, 2)) + 0.01 * rng.normal(size=(40, 2))
+    design, slow = np.c_[np.ones(40), features[:-1]], []
+    for row in range(40):
+        kept = np.abs(np.arange(40) - row) > 2
+        slow.append(design[row] @ np.linalg.lstsq(design[kept], targets[kept])[0])
+    assert_allclose(ridge(features, targets, 2)[:-1], slow, atol=2e-3)

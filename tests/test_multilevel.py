@@ -143,3 +143,37 @@ def test_bad_input_is_named(fitted):
         ec.fit_multilevel(curves, occasions="visit")
     with pytest.raises(ValueError, match="neither level alone"):
         levels.within.trajectories(curves)
+
+
+def test_a_bare_array_is_the_training_data_or_is_refused(fitted):
+    curves, levels = fitted
+    assert_allclose(levels.between.transform(curves.values), levels.between.scores, atol=1e-7)
+    with pytest.raises(ValueError, match="does not say whose each curve is"):
+        levels.between.transform(curves.values[:9])
+    assert len(levels.between.transform(ec.Curves(curves.values[:9], subjects=False))) == 9
+    with pytest.raises(ValueError, match="never changes within a subject"):
+        ec.fit_multilevel(curves, occasions="sex")
+    with pytest.raises(AttributeError, match="use the model .between or .within"):
+        ec.regress(levels, curves.meta["sex"])
+
+
+def test_a_sharp_feature_of_clean_curves_is_kept():
+    rng, t, owners = np.random.default_rng(0), np.linspace(0, 1, 101), np.arange(200) // 10
+    values = rng.normal(size=(20, 1))[owners] * np.sin(3 * t) + rng.normal(size=(200, 1)) * t
+    values[np.arange(200), rng.integers(1, 5, 200)] += 2
+    assert_allclose(
+        ec.fit_multilevel(values, subjects=owners).reconstruct(values), values, atol=0.02
+    )
+
+
+def test_visits_take_a_subject_for_each_row():
+    visits = ec.SparseCurves([2, 0, 1, 2, 0], [0, 0, 0, 1, 1], np.ones(5), subjects=list("abaab"))
+    assert visits.groups.tolist() == [0, 1, 0]
+    with pytest.raises(ValueError, match="visits of 0 have different subjects"):
+        ec.SparseCurves([2, 0, 1, 2, 0], [0, 0, 0, 1, 1], np.ones(5), subjects=list("abaaa"))
+
+
+def test_a_default_index_beside_shuffled_rows_is_questioned():
+    frame = pd.DataFrame(np.eye(6)).iloc[[3, 0, 5, 1, 4, 2]]
+    with pytest.warns(UserWarning, match="taken by position"):
+        ec.Curves(frame, subjects=pd.Series(list("aabbcc")))

@@ -1,9 +1,14 @@
 """Two levels: errors against a known truth, beside those recorded for refund's mfpca.face."""
 
+import tempfile
 import zlib
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from processes import measure
+from timing import duration, header, row, versus
 
 import eigencurve as ec
 
@@ -50,6 +55,18 @@ PEER = {
     "wearable": (0.0197, 0.0148, 1.7351),
 }
 
+PROGRAM = """
+import numpy as np, dask.array, eigencurve as ec
+stored = np.load('values.npy', mmap_mode='r')
+ec.fit_multilevel({}, subjects=np.load('subjects.npy'))
+"""
+LARGE = {
+    "memory map": "stored",
+    "Dask": "dask.array.concatenate([dask.array.from_delayed(dask.delayed(lambda at: np.array("
+    "stored[at : at + 5000]))(at), stored[at : at + 5000].shape, float) "
+    "for at in range(0, len(stored), 5000)])",
+}
+
 
 class Study(NamedTuple):
     curves: ec.Curves
@@ -82,11 +99,11 @@ def ideal_subjects(study):
     for subject in range(len(study.subject_curves)):
         rows = study.curves.values[study.curves.groups == subject] - study.mean
         precision, pull = np.zeros_like(own), np.zeros(len(own))
-        for row in rows:
-            seen = ~np.isnan(row)
+        for curve in rows:
+            seen = ~np.isnan(curve)
             inverse = np.linalg.inv(own[np.ix_(seen, seen)])
             precision[np.ix_(seen, seen)] += inverse
-            pull[seen] += inverse @ row[seen]
+            pull[seen] += inverse @ curve[seen]
         gain = np.linalg.solve(np.eye(len(own)) + study.between @ precision, study.between)
         found.append(study.mean + gain @ pull)
     return np.array(found)
@@ -104,8 +121,33 @@ def errors(study):
     return [np.square(error).sum() / np.square(unit).sum() for error, unit in pairs]
 
 
-def main():
-    print("| Scenario | Between | Within | Subjects |\n|---|---|---|---|")
+def accuracy():
+    header("scenario", "between", "within", "subjects")
     for name, peer in PEER.items():
         ours = np.median([errors(draw(name, seed)) for seed in range(10)], axis=0)
-        print(f"| {name} |", " | ".join(f"{a:.3g} ({a / b:.2f})" for a, b in zip(ours, peer)), "|")
+        row(name, *(f"{a:.3g} ({a / b:.2f}x)" for a, b in zip(ours, peer)))
+
+
+def speed():
+    header("10,000 x 1,440", "fit_multilevel", "one smooth fit", "speed")
+    for name in ("weak", "wearable"):
+        curves = draw(name, 0, 2000, 1440).curves
+        smooth = {"": partial(ec.fit, curves, smooth=True)}
+        row(name, *versus(partial(ec.fit_multilevel, curves), smooth, 6))
+
+
+def memory():
+    header("100,000 x 1,440", "whole program", "private memory")
+    with tempfile.TemporaryDirectory() as folder:
+        curves = draw("wearable", 0, 20_000, 1440).curves
+        np.save(Path(folder, "values.npy"), curves.values)
+        np.save(Path(folder, "subjects.npy"), curves.groups)
+        for name, values in LARGE.items():
+            seconds, peak = measure("-c", PROGRAM.format(values), cwd=folder)
+            row(name, duration(seconds), f"{peak / 1e6:.0f} MB")
+
+
+def main():
+    accuracy()
+    speed()
+    memory()

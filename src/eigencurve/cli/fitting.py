@@ -85,6 +85,13 @@ def _model(data: Any, options: Method, count: Any) -> Model:
     )
 
 
+def _counts(options: Method) -> list[Any]:
+    given = options.n_components
+    return list(
+        map(inputs.number_or_word, given.split(",") if given and options.levels else [given])
+    )
+
+
 def _levels(data: Any, options: Method, count: Any) -> Levels:
     _only(options, Smooth())
     refused = {
@@ -159,7 +166,8 @@ def _publish_levels(
     as_json: bool,
 ) -> None:
     """A response that never changes within a subject is regressed between them; another, within."""
-    levels = _levels(data, method, inputs.number_or_word(method.n_components))
+    counts = _counts(method)
+    levels = _levels(data, method, counts if len(counts) > 1 else counts[0])
     constant = named_columns(levels.between.conform(data).meta) if extras.response else {}
     responding = _LEVELS[(extras.response or "").casefold() not in map(str.casefold, constant)]
     found = {}
@@ -192,7 +200,8 @@ def run(
     reading: Reading,
     extras: Extras,
 ) -> None:
-    Selection.of(inputs.number_or_word(method.n_components))
+    for count in _counts(method):
+        Selection.of(count)
     if extras.response is None:
         refuse_options(
             "without --response",

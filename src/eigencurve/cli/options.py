@@ -80,7 +80,7 @@ class Method:
     quadrature: Literal["auto", "trapezoid"] = "auto"
     "The rule for integrals."
     levels: Annotated[bool, Parameter(negative=())] = False
-    "Modes between subjects and within them, in the folders between and within."
+    "Modes between subjects and within them, in the folders between and within. -k 3,5 sets each."
     occasions: str | None = None
     "With --levels: a column, such as the visit, whose values each get their own mean."
     scheduler: str | None = None

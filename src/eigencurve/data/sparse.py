@@ -23,7 +23,7 @@ class SparseCurves(BaseSample):
     repeated times count as repeated measurements. `meta` has a row for each id.
 
     If an id stands for one day or spell of a person, `subjects` says whose each is, as a column
-    of `meta` or a label for each id. `serial` is as for `Curves`.
+    of `meta`, a label for each visit, or a mapping from ids. `serial` is as for `Curves`.
 
     Attributes
     ----------
@@ -68,6 +68,8 @@ class SparseCurves(BaseSample):
             )
         if self.ids.dtype.kind in "fOM" and any(map(is_absent, self.ids)):
             raise ValueError("ids has a missing entry; give each visit a subject, or remove it.")
+        if np.shape(subjects) == labels.shape != self.ids.shape:
+            subjects = _for_each_id(as_column(subjects), owners, self.ids)
         if np.isnan(numbers).any():
             seen = ~np.isnan(numbers)
             owners, points, numbers = owners[seen], points[seen], numbers[seen]
@@ -206,3 +208,11 @@ class SparseCurves(BaseSample):
     def is_detailed(self, axis: Axis) -> Array:
         """Whether each subject is off the axis, and sampled closely enough to interpolate."""
         return (self.counts >= max(30, len(axis) // 8)) & ~self.is_on(axis)
+
+
+def _for_each_id(subjects: Array, owners: Array, ids: Array) -> Array:
+    """From a label for each visit."""
+    first = subjects[np.unique(owners, return_index=True)[1]]
+    if (differs := first[owners].astype(str) != subjects.astype(str)).any():
+        raise ValueError(f"The visits of {ids[owners[differs.argmax()]]} have different subjects.")
+    return first

@@ -1,6 +1,7 @@
 """Whose curves a sample holds. This is the one place where a labelled table meets them."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,9 @@ from eigencurve.numerics import Array
 _ID_NAME = re.compile(
     r"(.*[_ .])?id|u?subjid|pid|seqn|(subject|patient|participant|sample|child)(id)?", re.IGNORECASE
 )
+_YEARS = range(1000, 2500)
+#: Longer numbers are codes, or dates such as 20240131, and count no periods.
+_LONGEST_PERIOD = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,8 @@ class Subjects:
     groups: Array | None = None
     #: Whether the rows follow each other in time. By default they do if the ids are dates.
     serial: bool | None = None
+    #: The ids in days, if a reader found them to be dates in some other form than ISO's.
+    days: Array | None = None
 
     @classmethod
     def of(cls, count: int, ids: Any = None, covariates: Any = None) -> Self:
@@ -98,12 +104,24 @@ class Subjects:
     @cached_property
     def dates(self) -> Array | None:
         """The ids in days, if they are dates."""
-        return None if self.names is None else labels.as_days(self.names)
+        return (
+            self.days if self.names is None or self.days is not None else labels.as_days(self.names)
+        )
+
+    @cached_property
+    def periods(self) -> Array | None:
+        """The ids of a series, if they number its periods: years, or a count up or down."""
+        text = labels.as_text(self.names) if self.serial and self.names is not None else [""]
+        if not all(name.isdecimal() and len(name) < _LONGEST_PERIOD for name in text):
+            return None
+        numbers = np.array(text).astype(np.int64)
+        steps, are_years = np.diff(numbers), numbers.min() in _YEARS and numbers.max() in _YEARS
+        return numbers if are_years or (steps > 0).all() or (steps < 0).all() else None
 
     @cached_property
     def time_order(self) -> Array:
-        """The rows by date, or else as they stood before any indexing."""
-        times = self.numbers if self.dates is None else self.dates
+        """The rows by date or period, or else as they stood before any indexing."""
+        times = next((t for t in (self.dates, self.periods, self.numbers) if t is not None), None)
         return np.arange(self.count) if times is None else np.argsort(times, kind="stable")
 
     @cached_property
@@ -126,6 +144,7 @@ class Subjects:
             numbers=rows if self.numbers is None else self.numbers[rows],
             index=None if self.index is None else self.index[rows],
             groups=None if self.groups is None else self.groups[rows],
+            days=None if self.days is None else self.days[rows],
         )
 
     def rows_named(self, names: Array) -> Array:
@@ -152,6 +171,7 @@ class Subjects:
             return _rows_of(table, labels.find(self.names, own, what))
         if self.names is None and self._has_same_row_labels(table):
             return _rows_of(table, labels.find(self.index, table.index, what))
+        self._warn_if_shuffled(table, what)
         if isinstance(table, Mapping):
             return {name: self.align(table[name], f"{what} {name!r}") for name in table}
         return table
@@ -220,6 +240,21 @@ class Subjects:
         if index is None or self.index is None or labels.counts_rows(table.index):
             return False
         return bool(np.isin(self.index, index).all())
+
+    def _warn_if_shuffled(self, table: Any, what: str) -> None:
+        """If the curves' labels are 0..n-1 out of order, pandas would match where we do not."""
+        if not hasattr(table, "iloc") or not labels.counts_rows(table.index):
+            return
+        own = self.index if self.names is None else self.names
+        if own is None or own.dtype.kind not in "iu" or np.array_equal(own, table.index):
+            return
+        if np.array_equal(np.sort(own), table.index):
+            warnings.warn(
+                f"{what} has the default index, so it is taken by position; but the curves are "
+                "labelled with the same numbers in another order. To match by them, name the "
+                "index with rename_axis('id'); to confirm the position, pass to_numpy().",
+                stacklevel=2,
+            )
 
     def _only_numbers_rows(self, index: Any) -> bool:
         """Whether this is 0..n-1, or what is left of it after the same selection as the curves'."""

@@ -1,6 +1,6 @@
 """Which period each row of a series is, which periods are missing, and how long a season is."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,14 +29,16 @@ class Calendar(NamedTuple):
 
     periods: Array
     season: int = 1
-    last: np.datetime64 | None = None
+    last: Any = None
     #: From one period to the next; None for working days.
-    step: np.timedelta64 | None = None
+    step: Any = None
+    #: The season that the dates imply, even if it was not yet seen often enough.
+    usual_season: int = 1
 
     @classmethod
     def of(cls, subjects: Subjects) -> Self:
         if subjects.dates is None:
-            return cls(np.arange(subjects.count))
+            return cls._numbered(subjects)
         days = subjects.dates[subjects.time_order]
         stamps = np.round(days * 86400).astype("M8[s]")
         usual = float(np.median(np.diff(days)))
@@ -53,13 +55,24 @@ class Calendar(NamedTuple):
                 "A forecast needs dates at a regular step, with most periods present. To take the "
                 "rows as successive periods, pass their values alone."
             )
-        season = season if periods[-1] >= _LEAST_SEASONS * season else 1
-        return cls(periods, season, stamps[-1].astype(f"M8[{unit}]"), step)
+        used = season if periods[-1] + 1 >= _LEAST_SEASONS * season else 1
+        return cls(periods, used, stamps[-1].astype(f"M8[{unit}]"), step, season)
+
+    @classmethod
+    def _numbered(cls, subjects: Subjects) -> Self:
+        """By years or other numbers at a regular step; or else by the order of the rows."""
+        if subjects.periods is not None and subjects.count > 1:
+            numbers = np.sort(subjects.periods)
+            step = np.gcd.reduce(np.diff(numbers))
+            periods = (numbers - numbers[0]) // step
+            if periods[-1] < (1 + _MOST_MISSING) * len(periods):
+                return cls(periods, 1, numbers[-1], step)
+        return cls(np.arange(subjects.count))
 
     def labels(self, offsets: Array) -> Array:
         """Names for the periods these many after the last row's."""
         if self.last is None:
-            return np.array([f"+{offset}" for offset in offsets])
+            return np.array([f"step {offset}" for offset in offsets])
         if self.step is None:
             return np.busday_offset(self.last, offsets).astype(str)
         return (self.last + offsets * self.step).astype(str)

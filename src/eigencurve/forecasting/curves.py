@@ -10,12 +10,10 @@ from eigencurve.data import Curves
 from eigencurve.data.checks import check_count, check_level
 from eigencurve.data.intake import as_curves
 from eigencurve.fitting import fit
-from eigencurve.forecasting.autoregression import first_target
+from eigencurve.forecasting.autoregression import first_target, ridge
 from eigencurve.forecasting.calendar import Calendar
 from eigencurve.forecasting.series import Series, Step
 from eigencurve.model import Model
-from eigencurve.model.gaps import fill_gaps, residual_variance
-from eigencurve.model.trajectories import estimation_inflation
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 
@@ -25,10 +23,11 @@ _MOST_MODES, _CURVES_FOR_A_MODE = 12, 5
 _LEAST_TARGETS = 10
 #: The backtest forecasts up to these many of the last periods, and at most a third of them.
 _BACKTESTED = 30
-#: The link between the seen and the unseen part drifts, so this share of the variance always stays.
-_LEAST_LEFT = 0.4
-#: The latest errors that show the present spell; and those it takes to know one of their modes.
-_SPELL, _ERRORS_FOR_A_MODE = 10, 25
+#: The link between the seen and the unseen part drifts, so it is tested without these many periods
+#: on each side.
+_NEIGHBOURS = 3
+#: The latest errors that show the present spell.
+_SPELL = 10
 #: Over the number of errors that do not overlap: for Student's t, and for having chosen penalties
 #: and weights on those same errors.
 _OPTIMISM = 6
@@ -69,7 +68,7 @@ class Forecast:
         if test := self.backtest:
             seasonal = f", and last season's {test.last_season_error:.3g}" if season else ""
             lines.append(
-                f"One step ahead, over the last {test.periods} periods, its error was "
+                f"One step ahead, over the last {test.periods} periods, its RMSE was "
                 f"{test.error:.3g}; repeating the last curve gave {test.last_curve_error:.3g}"
                 f"{seasonal}. Its {self.level:.0%} bands held {test.coverage:.0%} of the values."
             )
@@ -105,9 +104,15 @@ def forecast(
     curves = as_curves(data, grid, "A forecast")
     if len(np.unique(curves.roster.owners.astype(str))) not in (1, len(curves)):
         raise ValueError("A forecast needs one series; pick one subject's curves.")
-    calendar = Calendar.of(curves.roster)
+    roster = curves.roster.with_design(None, True)
+    calendar, notes = Calendar.of(roster), []
+    if calendar.last is None and roster.names is not None:
+        latest = roster.ids[roster.time_order[-1]]
+        notes.append(f"The ids are no dates, so the rows are taken in order, with {latest} last.")
+    if season is None and calendar.season < calendar.usual_season:
+        notes.append(f"There are too few curves to use the season of {calendar.usual_season}.")
     season = calendar.season if season is None else check_count(season, "season")
-    curves, periods, current = curves.take(curves.roster.time_order), calendar.periods, None
+    curves, periods, current = curves.take(roster.time_order), calendar.periods, None
     curves.roster = curves.roster.with_design(None, True)
     offsets = np.arange(1, steps + 1)
     if _breaks_off(curves):
@@ -127,7 +132,6 @@ def forecast(
             bands = _updated(bands, series, horizons, current, level)
         backtest = _backtest(curves, periods, season, level)
     fitted, width = model.domain.unflatten(np.array(bands).swapaxes(0, 1))
-    notes = []
     if missing := np.count_nonzero(~series.seen):
         notes.append(f"{missing:,} periods are missing, and were filled from their neighbours.")
     if current is not None:
@@ -174,28 +178,22 @@ def _band(step: Step, level: float) -> tuple[Array, Array]:
 def _updated(
     bands: list[tuple[Array, Array]], series: Series, horizons: Array, current: Curves, level: float
 ) -> list[tuple[Array, Array]]:
-    """Condition the first step on its seen part, by the covariance of the forecasts' errors.
+    """Regress the errors of past forecasts in the unseen part on those in the seen part.
 
     Later steps are forecast again from that completed curve, and keep their bands.
     """
-    model, step = series.model, series.ahead(horizons[0])
-    spread, multiple = _spread(step, level)
-    _, sizes, shapes = np.linalg.svd(np.nan_to_num(step.errors), full_matrices=False)
-    rank = max(min(_MOST_MODES, len(step.errors) // _ERRORS_FOR_A_MODE, len(spread) // 3), 1)
-    factor = sizes[:rank, None] * shapes[:rank] / np.sqrt(len(step.errors) + 1)
-    curve = current.rows.select(model.domain.cells).read().astype(float)
-    unseen = np.isnan(curve)
-    (batch,) = fill_gaps(curve, unseen, step.fitted, factor, spread**2)
-    variance = np.einsum("kj,kj->j", batch.covariance[0] @ factor, factor)
-    variance += residual_variance(factor, spread**2)
-    variance *= estimation_inflation(len(step.errors), rank)
-    first = (
-        curve[0],
-        multiple * np.sqrt(variance.clip(_LEAST_LEFT * spread**2, spread**2)) * unseen[0],
-    )
+    step = series.ahead(horizons[0])
+    curve = current.rows.select(series.model.domain.cells).read()[0].astype(float)
+    unseen, errors = np.isnan(curve), np.nan_to_num(step.errors)
+    features = np.vstack([errors, curve - step.fitted])[:, ~unseen]
+    predicted = ridge(features, errors[:, unseen], _NEIGHBOURS, shared=True)
+    left = Step(step.fitted[unseen] + predicted[-1], step.errors[:, unseen] - predicted[:-1], 1)
+    width = np.zeros(len(curve))
+    curve[unseen], width[unseen] = _band(left, level)
+    first = curve, width
     if horizons[0] > 1:  # the periods in between are unknown
         return [first, *bands[1:]]
-    longer = series.followed_by(curve[0])
+    longer = series.followed_by(curve)
     later = [(longer.ahead(h).fitted, width) for h, (_, width) in enumerate(bands[1:], start=1)]
     return [first, *later]
 

@@ -58,7 +58,9 @@ register(
         "noise_variance scores score_covariance converged iterations notes reading stands_out",
         subjects="roster",
     ),
-    Record("subjects", Subjects, "count label covariates numbers index groups serial", ids="names"),
+    Record(
+        "subjects", Subjects, "count label covariates numbers index groups serial days", ids="names"
+    ),
     Record("domain", Domain, "axes weights value_label cells parts headers"),
     Record("axis", Axis, "points label unit period names sphere holes"),
     Record(
@@ -70,7 +72,11 @@ register(
     Record("forecast", Forecast, "model ids fitted lower upper level season backtest notes"),
     Record("backtest", Backtest, "periods error last_curve_error last_season_error coverage"),
     Record("levels", Levels, "between within"),
-    Record("split", Split, "total noise between within means mean occasion occasions converged"),
+    Record(
+        "split",
+        Split,
+        "total noise between within means mean occasion occasions converged fingerprint",
+    ),
     # Methods
     Record("dense", Dense),
     Record("gappy", Gappy),

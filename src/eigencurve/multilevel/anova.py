@@ -15,6 +15,8 @@ from eigencurve.numerics import Array
 
 #: A round must move the covariances by less than this share of the total variance.
 _TOLERANCE, _MAX_ROUNDS = 1e-4, 1000
+#: A stride grows by this factor, up to this multiple of the move that the analysis proposes.
+_SPEED_UP, _LONGEST = 1.1, 3
 #: Each coordinate that is analysed jointly needs these many degrees of freedom within subjects.
 _FREEDOM_FOR_A_MODE = 5
 #: A direction counts by degrees, between these multiples of the largest ratio that chance gives.
@@ -44,6 +46,7 @@ def analyse(found: Measurements, codes: Array, occasions: Array, variances: Arra
     """`variances` are those of the modes, of which each level starts with half."""
     levels = Covariances(np.diag(variances / 2), np.diag(variances / 2))
     means, repeats = np.zeros((occasions.max() + 1, len(variances))), np.bincount(codes)[:, None]
+    move, stride = np.zeros(np.shape(levels)), 1 / _SPEED_UP
     for _ in range(_MAX_ROUNDS):
         filled = complete(found, codes, means[occasions], levels)
         # Along these axes the levels are uncorrelated, so each has its own best weights.
@@ -52,9 +55,13 @@ def analyse(found: Measurements, codes: Array, occasions: Array, variances: Arra
         means = _occasion_means(filled.coordinates @ axes, codes, occasions, weights)
         means = means @ np.linalg.inv(axes)
         squares = _mean_squares(filled, means, codes, occasions, weights, axes)
-        earlier, levels = levels, _covariances(squares, found.error)
-        if np.linalg.norm(np.subtract(levels, earlier)) < _TOLERANCE:
-            return Analysis(means, levels, True)
+        proposed = _covariances(squares, found.error)
+        earlier, move = move, np.subtract(proposed, levels)
+        # Moves that keep their direction are lengthened, and those that swing back are damped.
+        stride = min(_SPEED_UP * stride, _LONGEST) if np.vdot(move, earlier) >= 0 else stride / 2
+        if min(stride, 1) * np.linalg.norm(move) < _TOLERANCE:
+            return Analysis(means, proposed, True)
+        levels = Covariances(*map(_positive_part, levels + stride * move))
     return Analysis(means, levels, False)
 
 

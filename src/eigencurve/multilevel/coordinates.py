@@ -19,6 +19,9 @@ _EXAMPLES, _EXAMPLE_CELLS = 400, 1_000_000
 _PRIOR_CURVES = 10
 #: Noise has at least this share of the variance, so that the precisions can be inverted.
 _LEAST_NOISE = 1e-8
+#: Fine detail would be extrapolated too boldly across a gap. So a curve has at least this multiple
+#: of its variance as noise, times the share of it that is missing.
+_RIDGE = 1
 #: Curves that share one table of the modes' products.
 _BATCH = 256
 
@@ -71,7 +74,8 @@ def _on_grid(total: Model, basis: Array, noise: Array, curves: Curves) -> Measur
     gappy, rank = np.flatnonzero(~np.isfinite(coordinates[:, 0])), len(basis)
     found = np.empty((0, rank + 1, rank))
     if len(gappy):
-        task = partial(_gappy_task, total.centre, basis, weighted)
+        variance = total.eigenvalues @ np.square(total.basis)
+        task = partial(_gappy_task, total.centre, basis, noise, variance)
         found = Rows(rows.read(gappy)).sweep(task, (rank + 1) * rank, _BATCH)[1]
         found = found.reshape(len(gappy), rank + 1, rank)
         if not np.isfinite(found).all() or not found[:, 1:].any(axis=(1, 2)).all():
@@ -81,10 +85,13 @@ def _on_grid(total: Model, basis: Array, noise: Array, curves: Curves) -> Measur
 
 
 @np.errstate(invalid="ignore")
-def _gappy_task(centre: Array, basis: Array, weighted: Array, block: Array) -> tuple[Sums, Array]:
+def _gappy_task(
+    centre: Array, basis: Array, noise: Array, variance: Array, block: Array
+) -> tuple[Sums, Array]:
     seen = ~np.isnan(block)
-    pulls = np.where(seen, block - centre, 0) @ weighted.T
-    precisions = gap_products(seen.astype(float), weighted, basis)
+    weights = seen / np.maximum(noise, _RIDGE * (1 - seen.mean(axis=1, keepdims=True)) * variance)
+    pulls = np.where(seen, block - centre, 0) * weights @ basis.T
+    precisions = gap_products(weights, basis, basis)
     return [], np.hstack([pulls, precisions.reshape(len(block), -1)])
 
 

@@ -16,6 +16,7 @@ from eigencurve.data.subjects import Subjects
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.integral import Integral, reference_lengths
+from eigencurve.model.summary import percent
 from eigencurve.multilevel.split import Deviations, Split
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
@@ -29,6 +30,7 @@ _EXAMPLES = 300
 class LevelCurves(Curves):
     """A level's curves. They remember the `source` rows behind each, so as to be fitted again."""
 
+    split: Split
     source: Sample
     members: list[Array]
 
@@ -72,7 +74,12 @@ class Level(Method):
         return {**self.inner.settings, "occasions": self.occasion}
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
-        sample = sample.sources() if isinstance(sample, LevelCurves) else sample
+        """A level's own curves are split anew on the same modes, which span all their variation."""
+        if isinstance(sample, LevelCurves):
+            modes, noise = sample.split.total, sample.split.noise
+            return self.model_of(
+                *Split.on_modes(modes, noise, sample.sources(), self.occasion), selection
+            )
         total = self.inner.fit(sample, domain, Split.selection(sample))
         return self.model_of(*Split.of(total, sample, self.occasion), selection)
 
@@ -104,6 +111,7 @@ class Level(Method):
             noise_variance=0.0 if is_between else total.noise_variance,
             converged=split.converged and total.converged,
             stands_out=count > 0 and total.stands_out,
+            notes=(f"Of all the curves' variance, {percent(split.share)} is between subjects.",),
         )
         return assemble(self, estimate, _labelled(found, self.level, coordinates))
 
@@ -131,6 +139,7 @@ class LevelScorer(Integral):
         curves = LevelCurves(values, model.domain.axes).labelled_as(
             _labelled(found, self.level, values)
         )
+        curves.split = self.split
         curves.source, curves.members = found.sample, _members(found.codes, self.level)
         return curves
 

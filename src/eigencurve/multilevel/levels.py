@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from eigencurve.numerics import Array
 _LEAST_FREEDOM = 3
 #: On a shorter grid, noise cannot be told from the detail of a curve.
 _LEAST_SMOOTHED = 20
+#: Less noise than this share of the variance is not worth the sharp detail that smoothing would
+#: cost. On a grid of over these many points it costs none, and saves time.
+_NOTABLE_NOISE, _FINE_GRID = 0.03, 500
+_EXAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +52,7 @@ class Levels:
 
     @property
     def between_share(self) -> float:
-        between = self.between.total_variance
-        return between / (between + self.within.total_variance)
+        return self._split.share
 
     @property
     def reliability(self) -> Array:
@@ -82,9 +85,14 @@ class Levels:
             f"{percent(self.between_share)} of the variance is between subjects",
             f"One curve's reliability is {middle:.2f} ({low:.2f} to {high:.2f} along the grid).",
         ]
+        if not self.within.converged:
+            lines.append("The fit did not converge: treat its figures as approximate.")
         if names := self._split.occasions:
             lines.append(f"Each of the {len(names)} occasions has its own mean.")
         return "\n".join(lines)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"Two levels have no {name!r}; use the model .between or .within.")
 
     def __repr__(self) -> str:
         return f"{self.headline}\n\n{self.between}\n\n{self.within}"
@@ -116,7 +124,7 @@ def fit_multilevel(
         Gives a mean to each visit or weekday. New data must have it as that covariate, or as
         the covariate "occasion".
     smooth : bool or float, optional
-        The default is to take out white noise, on grids of 20 points or more.
+        The default is to take out white noise, if it is over about 3% of the variance.
 
     Examples
     --------
@@ -138,11 +146,14 @@ def fit_multilevel(
     sample.roster = sample.roster.with_design(subjects, None)
     _check_repeats(sample)
     occasion = _as_covariate(occasions, sample)
-    on_grid = isinstance(sample, Curves)
-    if smooth is None:
-        smooth = isinstance(sample, Curves) and _can_be_smoothed(sample)
+    method = "auto"
+    if isinstance(sample, Curves):
+        smooth, grid = _is_noisy(sample) if smooth is None else smooth, None
+        # The grid keeps a subject's own detail, which a few splines would count as noise.
+        is_mostly_seen = np.isnan(sample.rows.sample(_EXAMPLES)).mean() < 0.5
+        method = "dense" if is_mostly_seen and not sample.variables else "auto"
     selection: Any = Split.selection(sample)
-    total = fit(sample, None if on_grid else grid, selection, smooth, periodic, weights=weights)
+    total = fit(sample, grid, selection, smooth or False, periodic, method, weights=weights)
     split, found = Split.of(total, sample, occasion)
     between, within = (
         Level(level, total.recipe, occasion).model_of(split, found, selection)
@@ -151,8 +162,18 @@ def fit_multilevel(
     return Levels(between, within)
 
 
-def _can_be_smoothed(curves: Curves) -> bool:
-    return not curves.variables and curves.rows.shape[1] >= _LEAST_SMOOTHED
+def _is_noisy(curves: Curves) -> bool:
+    """The second differences of white noise have six times its variance."""
+    points, last = curves.rows.shape[1], curves.axes[-1]
+    if curves.variables or not _LEAST_SMOOTHED <= points <= _FINE_GRID:
+        return points > _FINE_GRID and not curves.variables
+    values = np.ma.masked_invalid(curves.rows.sample(_EXAMPLES))
+    centred = (values - values.mean(axis=0)).reshape(-1, len(last))[:, last.order]
+    bends = centred[:, 2:] - 2 * centred[:, 1:-1] + centred[:, :-2]
+    if not bends.count():
+        return True
+    # The median passes over a sharp feature, such as a heel strike.
+    return bool(np.ma.median(bends.var(axis=0)) / 6 > _NOTABLE_NOISE * centred.var())
 
 
 def _check_repeats(sample: Sample) -> None:

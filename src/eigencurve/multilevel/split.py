@@ -1,5 +1,6 @@
 """The modes of a whole sample, with their covariance split between two levels."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +9,6 @@ import numpy as np
 from eigencurve.data import Curves, SparseCurves, labels
 from eigencurve.data.arrays import first_seen, is_absent, named_columns
 from eigencurve.data.intake import Sample
-from eigencurve.data.subjects import Subjects
 from eigencurve.model import Model, Selection
 from eigencurve.multilevel import anova, posterior
 from eigencurve.multilevel.coordinates import Measurements, measure, noise_of
@@ -23,6 +23,9 @@ _SHARE_OF_VISITS = 0.99
 #: A round costs the cube of the modes for each partial curve. This many leave it well under a
 #: second, unless there would be too few modes.
 _ROUND_COST, _LEAST_MODES = 1e8, 12
+#: If more than this share of the curves is partial, the modes that fill them must be well
+#: determined, and each needs these many curves.
+_FEW_PARTIAL, _CURVES_FOR_A_MODE = 0.05, 15
 #: These many curves tell how many are partial.
 _EXAMPLES = 300
 #: More are no occasions that subjects share, and each mean would be mostly error.
@@ -51,6 +54,8 @@ class Split:
     #: A row for each occasion, and their average over the training curves.
     means: Array
     mean: Array
+    #: A number for each training curve, by which a bare array of them is known again.
+    fingerprint: Array
     #: The covariate that holds each curve's occasion, and the occasions' names.
     occasion: str | None = None
     occasions: tuple[str, ...] = ()
@@ -64,34 +69,29 @@ class Split:
         return Selection(Goal(_MAX_MODES, share), spare=2)
 
     @classmethod
-    @blas_threads(1)
     def of(cls, total: Model, sample: Sample, occasion: str | None) -> tuple[Self, Deviations]:
         fitted = total.scorer.as_fitted(total, total.conform(sample))
         total = total.truncate(_affordable_modes(total, fitted))
         noise = noise_of(total, fitted)
-        found = measure(total, noise, fitted)
-        names = () if occasion is None else tuple(dict.fromkeys(_occasions_of(sample, occasion)))
-        if len(names) > min(_MAX_OCCASIONS, len(sample) / 2):
-            raise ValueError(
-                f"{occasion!r} has {len(names):,} values for {len(sample):,} curves; an occasion "
-                "is one that many subjects share, such as a visit or a day of the week."
-            )
+        return cls.on_modes(replace(total, scores=total.scores[:0]), noise, fitted, occasion)
+
+    @classmethod
+    @blas_threads(1)
+    def on_modes(
+        cls, total: Model, noise: Array, sample: Sample, occasion: str | None
+    ) -> tuple[Self, Deviations]:
+        """`total` need not have been fitted to this very sample."""
+        found, codes = measure(total, noise, sample), first_seen(sample.roster.owners)[0]
+        names = () if occasion is None else _occasion_names(sample, occasion, codes)
         places = _places(sample, occasion, names)
-        codes = first_seen(sample.roster.owners)[0]
-        analysis = anova.analyse(found, codes, places, total.explained_variance_ratio)
-        mean = np.bincount(places) @ analysis.means / len(places)
-        total = replace(total, roster=Subjects(len(sample)), scores=total.scores[:0])
-        split = cls(
-            total,
-            noise,
-            *analysis.covariances,
-            analysis.means,
-            mean,
-            occasion,
-            names,
-            analysis.converged,
+        means, covariances, converged = anova.analyse(
+            found, codes, places, total.explained_variance_ratio
         )
-        return split, split._predicted(fitted, found)
+        mean = np.bincount(places) @ means / len(places)
+        split = cls(
+            total, noise, *covariances, means, mean, _fingerprint(found), occasion, names, converged
+        )
+        return split, split._predicted(sample, found)
 
     @property
     def basis(self) -> Array:
@@ -106,9 +106,37 @@ class Split:
         """The variance beyond the modes, without the noise."""
         return max(self.total.total_variance - float(self.total.eigenvalues.sum()), 0.0)
 
+    @property
+    def share(self) -> float:
+        """Of the variance without the noise, that between subjects."""
+        between, within = np.trace(self.between), np.trace(self.within)
+        return float(between / (between + within + self.unsplit / self.total.total_variance))
+
     def deviations(self, data: Any) -> Deviations:
         fitted = self.total.scorer.as_fitted(self.total, self.total.conform(data))
-        return self._predicted(fitted, measure(self.total, self.noise, fitted))
+        found = measure(self.total, self.noise, fitted)
+        return self._predicted(self._with_subjects(fitted, found), found)
+
+    def _with_subjects(self, sample: Sample, found: Measurements) -> Sample:
+        """Data that does not say whose its curves are must be the training data, or one curve."""
+        own, trained = sample.roster, self.total.roster
+        by_ids = own.names is not None and trained.groups is None
+        if (
+            own.groups is not None
+            or by_ids
+            or len(sample) == 1
+            or not own.dependence.is_independent
+        ):
+            return sample
+        prints = _fingerprint(found)
+        if prints.shape != self.fingerprint.shape or not np.allclose(prints, self.fingerprint):
+            raise ValueError(
+                "The data does not say whose each curve is. Pass ec.Curves(values, subjects=...), "
+                "with subjects=False if each is of another subject."
+            )
+        sample = copy.copy(sample)
+        sample.roster = trained.with_covariates(sample.meta)
+        return sample
 
     def _predicted(self, sample: Sample, found: Measurements) -> Deviations:
         codes = first_seen(sample.roster.owners)[0]
@@ -138,7 +166,27 @@ def _affordable_modes(total: Model, sample: Sample) -> int:
         examples = sample.rows.select(total.domain.cells).sample(_EXAMPLES)
         share_partial = np.isnan(examples).any(axis=1).mean()
     modes = (_ROUND_COST / max(share_partial * len(sample), 1)) ** (1 / 3)
+    if share_partial > _FEW_PARTIAL:
+        modes = min(modes, len(sample) / _CURVES_FOR_A_MODE)
     return int(np.clip(modes, _LEAST_MODES, _MAX_MODES))
+
+
+def _fingerprint(found: Measurements) -> Array:
+    numbers = found.coordinates[:, 0].copy()
+    numbers[found.partial] = found.pulls[:, 0]
+    return numbers
+
+
+def _occasion_names(sample: Sample, occasion: str, codes: Array) -> tuple[str, ...]:
+    places, names = first_seen(np.array(_occasions_of(sample, occasion)))
+    if len(names) > min(_MAX_OCCASIONS, len(sample) / 2):
+        raise ValueError(
+            f"{occasion!r} has {len(names):,} values for {len(sample):,} curves; an occasion "
+            "is one that many subjects share, such as a visit or a day of the week."
+        )
+    if len(names) > 1 and len(np.unique(codes * len(names) + places)) == codes.max() + 1:
+        raise ValueError(f"{occasion!r} never changes within a subject, so it is no occasion.")
+    return tuple(names.tolist())
 
 
 def _occasions_of(sample: Sample, occasion: str) -> list[str]:
@@ -157,7 +205,8 @@ def _places(sample: Sample, occasion: str | None, names: tuple[str, ...]) -> Arr
     """Each curve's row of the means."""
     if occasion is None:
         return np.zeros(len(sample), np.intp)
-    own, rows = _occasions_of(sample, occasion), {name: row for row, name in enumerate(names)}
-    if unknown := [name for name in dict.fromkeys(own) if name not in rows]:
+    places, own = first_seen(np.array(_occasions_of(sample, occasion)))
+    wanted, known = labels.spelled_alike(own.tolist(), list(names))
+    if unknown := [name for name in wanted if name not in known]:
         raise ValueError(f"The model has no mean for the {occasion} {labels.listed(unknown)}.")
-    return np.array([rows[name] for name in own])
+    return np.array([known.index(name) for name in wanted])[places]

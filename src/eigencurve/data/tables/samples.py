@@ -41,6 +41,8 @@ def find_roles(table: Table) -> Roles:
 def build(roles: Roles) -> Sample:
     table = roles.table
     sample = _BUILDERS[roles.layout](roles)
+    if table.hints.subjects and table.find(table.hints.subjects) == roles.ids != []:
+        sample.roster = replace(sample.roster, label=table.hints.subjects)
     if roles.layout != "series":
         sample.roster = sample.roster.with_design(roles.subjects, None)
     sample.reading = {"layout": roles.layout, "exclude": [], **sample.reading}

@@ -1,14 +1,19 @@
 """Curves from a table with a row or a column for each, once the roles are known."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from eigencurve.data.axis import Axis, past_midnight
 from eigencurve.data.curves import Curves
+from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.dates import times_of
 from eigencurve.data.tables.groups import covariates, joined_labels
 from eigencurve.data.tables.hints import Question
 from eigencurve.data.tables.roles import Roles
 from eigencurve.data.tables.table import listed
+from eigencurve.numerics import Array
 
 
 def by_rows(roles: Roles) -> Curves:
@@ -26,6 +31,8 @@ def by_rows(roles: Roles) -> Curves:
         covariates(roles.covariates),
         value_label=run.value_label if run else "value",
     )
+    if len(roles.ids) == 1:
+        curves.roster = replace(curves.roster, days=_as_days(roles.ids[0]))
     curves.headers = titles if table.has_header else None
     sources = [repr(column.name) if column.name else "the row names" for column in roles.ids]
     curves.origin = f"id from {' and '.join(sources)}" if sources else ""
@@ -33,6 +40,14 @@ def by_rows(roles: Roles) -> Curves:
     if aside and not table.has_header:
         curves.notes = (f"{listed(aside)} taken as labels, and no part of the curves",)
     return curves
+
+
+def _as_days(ids: Column) -> Array | None:
+    """Ids that could be dates of either order, without `dayfirst`, stay mere labels."""
+    with suppress(ValueError):
+        if ids.kind == "time" and ids.times.unit == "date":
+            return ids.times.wall
+    return None
 
 
 def by_columns(roles: Roles) -> Curves:
