@@ -12,6 +12,7 @@ SUITES = (
     "uncertainty",
     "dependence",
     "levels",
+    "groups",
     "large",
     "command",
     "growth",

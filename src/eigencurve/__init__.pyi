@@ -7,6 +7,7 @@ from . import regression as regression
 from . import simulation as simulation
 from .alignment import align as align
 from .alignment import fit_elastic as fit_elastic
+from .comparison import compare as compare
 from .data import Axis as Axis
 from .data import Curves as Curves
 from .data import Domain as Domain

@@ -22,6 +22,8 @@ class BaseSample(ABC):
     reading: Mapping[str, Any] = {}
     #: What was dropped or guessed on the way here. A model's summary repeats it.
     notes: tuple[str, ...] = ()
+    #: Whether a model's effects of covariates have been taken out.
+    is_adjusted: bool = False
 
     @abstractmethod
     def take(self, rows: Array) -> Self:
@@ -55,6 +57,7 @@ class BaseSample(ABC):
         """Take over the labels of another form of the same sample."""
         self.roster, self.value_label = source.roster, source.value_label
         self.origin, self.reading, self.notes = source.origin, source.reading, source.notes
+        self.is_adjusted = source.is_adjusted
         return self
 
     def __getitem__(self, key: Any) -> Self:

@@ -10,6 +10,7 @@ from eigencurve.alignment.fpca import Elastic
 from eigencurve.alignment.registration import Registration
 from eigencurve.alignment.space import ElasticSpace
 from eigencurve.data import Axis, Domain
+from eigencurve.data.covariates import Covariates
 from eigencurve.data.subjects import Subjects
 from eigencurve.dense.methods import Dense, Gappy, Smooth
 from eigencurve.dense.stream import Streamed
@@ -23,7 +24,6 @@ from eigencurve.model.space import Scaled, Space
 from eigencurve.multilevel import Levels
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
-from eigencurve.regression.covariates import Covariates
 from eigencurve.regression.linear import Regression
 from eigencurve.rotation import Rotated
 from eigencurve.sparse.methods import Likelihood, Pace

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import Subjects
 from eigencurve.model import labelled
+from eigencurve.model.adjustment import Adjustment, Effect
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.selection import Selection
@@ -87,6 +88,8 @@ class Model(Expansion):
     #: How many rounds the fit took, if it reports them.
     iterations: int = 0
     notes: tuple[str, ...] = ()
+    #: Set if the mean depends on covariates. The modes are those of what they leave.
+    adjustment: Adjustment | None = None
 
     @property
     def method(self) -> str:
@@ -97,17 +100,28 @@ class Model(Expansion):
         return self.recipe.settings
 
     @property
+    def effects(self) -> dict[str, Effect]:
+        """The effect of each covariate in the mean."""
+        return {} if self.adjustment is None else self.adjustment.effects
+
+    @property
     def summary(self) -> Summary:
         notes = (*self.recipe.remarks, *self.domain.remarks, *self.notes)
+        if self.effects:
+            left = f"The modes are of what is left after allowing for {', '.join(self.effects)}."
+            notes = (left, *map(repr, self.effects.values()), *notes)
         return Summary.of(self, self.recipe.title, self.converged, notes)
 
     def conform(self, data: Any) -> Sample:
         """Data checked against the model's grid, as curves on it or as visits."""
-        return self.scorer.conform(self, data)
+        return self._adjusted(self.scorer.conform(self, data))
 
     def visits(self, data: Any) -> SparseCurves:
         """Data checked against the model's domain, as visits."""
-        return self.scorer.visits(self, data)
+        return cast(SparseCurves, self._adjusted(self.scorer.visits(self, data)))
+
+    def _adjusted(self, sample: Sample) -> Sample:
+        return self.adjustment.removed_from(sample, self.domain) if self.adjustment else sample
 
     def transform(self, data: Any) -> Array:
         """The (n, K) scores of curves, which may have gaps, or of visits."""
@@ -115,7 +129,13 @@ class Model(Expansion):
 
     def reconstruct(self, data: Any) -> Array:
         """Curves as the kept components describe them."""
-        return self.inverse_transform(self.transform(data))
+        sample = self.scorer.conform(self, data)
+        curves = self.inverse_transform(self.transform(sample))
+        if self.adjustment and not sample.is_adjusted:
+            curves += np.tensordot(
+                self.adjustment.terms(sample), self.adjustment.on(self.domain), 1
+            )
+        return curves
 
     def trajectories(
         self,
@@ -150,6 +170,8 @@ class Model(Expansion):
         fitted, width = predictor.predict(
             visits, axis.locate(times), level if level is None else check_level(level), simultaneous
         )
+        if self.adjustment and not sample.is_adjusted:
+            fitted += self.adjustment.terms(sample) @ self.adjustment.at(axis.locate(times))
         fitted[:, axis.in_holes(axis.locate(times))] = np.nan
         return Trajectories(visits.ids, times, fitted, fitted - width, fitted + width)
 

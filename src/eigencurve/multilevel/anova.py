@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.multilevel.coordinates import Measurements
-from eigencurve.multilevel.posterior import Completed, Covariances, complete, sums_by
+from eigencurve.multilevel.posterior import Completed, Covariances, complete
 from eigencurve.numerics import Array
+from eigencurve.numerics.groups import sums_by
 
 #: A round must move the covariances by less than this share of the total variance.
 _TOLERANCE, _MAX_ROUNDS = 1e-4, 1000

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigencurve.multilevel.coordinates import Measurements
 from eigencurve.numerics import Array
+from eigencurve.numerics.groups import sums_by
 
 
 class Covariances(NamedTuple):
@@ -23,16 +24,6 @@ class Posterior(NamedTuple):
     #: For each partial curve: its precision given u, and the covariance of its subject's u.
     precisions: Array
     spreads: Array
-
-
-def sums_by(codes: Array, values: Array, count: int = 0) -> Array:
-    """The sum of the rows that have each code."""
-    from scipy.sparse import csr_array
-
-    shape = (max(count, codes.max(initial=-1) + 1), len(codes))
-    members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))), shape)
-    sums = members @ values.reshape(len(codes), np.prod(values.shape[1:], dtype=int))
-    return sums.reshape(shape[0], *values.shape[1:])
 
 
 def apply(matrices: Array, vectors: Array) -> Array:
@@ -52,7 +43,7 @@ def predict(found: Measurements, codes: Array, means: Array, levels: Covariances
     pulls = (found.coordinates - means) @ whole
     pulls[partial] = apply(damping, found.pulls) - apply(precisions, means[partial])
 
-    subjects = sums_by(codes, pulls)
+    subjects = sums_by(codes, pulls).copy()
     repeats = np.bincount(codes)
     mixed, places = np.unique(codes[partial], return_inverse=True)
     complete = repeats[mixed] - np.bincount(places, minlength=len(mixed))

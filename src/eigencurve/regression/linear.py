@@ -7,12 +7,12 @@ import numpy as np
 
 from eigencurve.data.arrays import finite_vector
 from eigencurve.data.checks import check_choice, check_level
+from eigencurve.data.covariates import Covariates
 from eigencurve.data.subjects import Subjects
 from eigencurve.model import Model
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
-from eigencurve.regression.covariates import Covariates
 from eigencurve.regression.dependent import held_out_errors, jackknife_root
 
 CRITERIA = ("gcv", "aic", "bic", "cv")

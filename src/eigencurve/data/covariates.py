@@ -36,13 +36,27 @@ class Covariates:
             }
         )
 
+    @classmethod
+    def sorted(cls, table: Any, groups: str | None = None) -> "Covariates":
+        """With levels that do not depend on the order of the rows: a category's own order, or
+        else ascending. The numbers in the column `groups` are labels too."""
+        levels = cls.of(table).levels
+        for name, column in _columns(table).items():
+            if levels[name] is not None or name == groups:
+                ordered = getattr(
+                    getattr(table[name], "cat", None), "categories", np.unique(column)
+                )
+                present = set(column.astype(str))
+                levels[name] = tuple(x for x in np.asarray(ordered).astype(str) if x in present)
+        return cls(levels)
+
     @property
     def names(self) -> list[str]:
-        return [
-            term
-            for name, levels in self.levels.items()
-            for term in ([name] if levels is None else [f"{name}={each}" for each in levels[1:]])
-        ]
+        return [term for name in self.levels for term in self.terms_of(name)]
+
+    def terms_of(self, name: str) -> list[str]:
+        levels = self.levels[name]
+        return [name] if levels is None else [f"{name}={each}" for each in levels[1:]]
 
     def design(self, table: Any, count: int) -> Array:
         """A column of ones, then a column for each of `names`."""

@@ -1,0 +1,138 @@
+"""The part of the mean that depends on covariates, and what is known of each one's effect."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Curves, Domain, labels
+from eigencurve.data.arrays import named_columns
+from eigencurve.data.covariates import Covariates
+from eigencurve.data.intake import Sample
+from eigencurve.numerics import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effect:
+    """How the mean changes with a covariate, the others being equal.
+
+    Attributes
+    ----------
+    estimate, lower, upper, standard_error : arrays of shape grid_shape
+        For one unit more, or for a group less the first. With more than two groups there is a row
+        for each of `terms`. The band holds at all points and for all terms at once.
+    p_value : float
+        For no effect anywhere.
+    """
+
+    name: str
+    terms: tuple[str, ...]
+    domain: Domain
+    estimate: Array
+    lower: Array
+    upper: Array
+    standard_error: Array
+    p_value: float
+    level: float
+    #: For each term and mode: the shift of the score in standard deviations, and Holm's p-value.
+    shifts: Array
+    shift_p_values: Array
+
+    @property
+    def grid(self) -> Any:
+        return self.domain.grid
+
+    @property
+    def differs(self) -> Array:
+        """Where the band leaves out zero."""
+        return (self.lower > 0) | (self.upper < 0)
+
+    @property
+    def _any_differs(self) -> Array:
+        return np.asarray(self.differs.reshape(len(self.terms), -1).any(axis=0))
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        """The first and last point of each run in which some term `differs`."""
+        axis = self.domain.curve_axis("A list of stretches")
+        differs = self._any_differs[axis.order]
+        edges, points = np.flatnonzero(np.diff(np.r_[0, differs, 0])), axis.points[axis.order]
+        return list(zip(points[edges[::2]].tolist(), points[edges[1::2] - 1].tolist()))
+
+    @property
+    def modes(self) -> Any:
+        """A frame of how far each term shifts each mode's score, in its standard deviations."""
+        import pandas as pd
+
+        numbers = range(1, self.shifts.shape[1] + 1)
+        index = pd.MultiIndex.from_product([self.terms, numbers], names=["term", "mode"])
+        return pd.DataFrame(
+            {"shift": self.shifts.ravel(), "p_value": self.shift_p_values.ravel()}, index
+        )
+
+    def _where(self) -> str:
+        if not self.differs.any():
+            return "nowhere"
+        if names := self.domain.variables:
+            return f"for {labels.listed(np.array(names)[self._any_differs], str)}"
+        if not self.domain.is_curve:
+            return f"at {self.differs.sum():,} points"
+        ends = [self.domain.axes[0].show(np.unique(pair), 4) for pair in self.stretches]
+        return f"at {labels.listed(map(' to '.join, ends), str)}"
+
+    def __repr__(self) -> str:
+        p_value = f"= {self.p_value:.2g}" if self.p_value >= 1e-4 else "< 0.0001"
+        text = (
+            f"Effect of {', '.join(self.terms)}: p {p_value}. Its simultaneous {self.level:.0%} "
+            f"band leaves out zero {self._where()}."
+        )
+        moved = np.flatnonzero((self.shift_p_values < 1 - self.level).any(axis=0))
+        largest = self.shifts[np.abs(self.shifts).argmax(axis=0), np.arange(self.shifts.shape[1])]
+        shifts = [f"mode {k + 1} by {largest[k]:+.2g} SD" for k in moved]
+        return f"{text} It shifts {labels.listed(shifts, str)}." if shifts else text
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """A curve's mean is the model's, plus (its terms - `average`) @ `coefficients`."""
+
+    covariates: Covariates
+    average: Array
+    domain: Domain
+    coefficients: Array
+    effects: dict[str, Effect]
+
+    def terms(self, sample: Sample) -> Array:
+        table, wanted = named_columns(sample.meta), self.covariates.levels
+        if absent := [name for name in wanted if name not in table]:
+            raise ValueError(
+                f"The model's mean depends on {labels.listed(absent)}, which this data lacks. "
+                "Give them as its meta: ec.Curves(values, grid, meta=table)."
+            )
+        own = {name: table[name] for name in wanted}
+        return self.covariates.design(own, len(sample))[:, 1:] - self.average
+
+    def at(self, times: Array) -> Array:
+        """The coefficients at any times: (terms, times)."""
+        axis = self.domain.compact().axes[0]
+        return axis.interpolate(self.coefficients, times if axis.period else times.clip(*axis.span))
+
+    def on(self, domain: Domain) -> Array:
+        """The coefficients on a model's grid, which `Model.at` may have moved."""
+        if all(map(np.array_equal, *([a.points for a in d.axes] for d in (domain, self.domain)))):
+            return self.domain.unflatten(self.coefficients, fill=0.0)
+        return self.domain.interpolate(self.coefficients, domain.axes).reshape(-1, *domain.shape)
+
+    def removed_from(self, sample: Sample, domain: Domain) -> Sample:
+        """Each curve as it would be at the average covariates. Curves must lie on `domain`."""
+        if sample.is_adjusted:
+            return sample
+        terms, adjusted = self.terms(sample), sample
+        if isinstance(sample, Curves):
+            values = sample.rows.read().reshape(sample.values.shape)
+            adjusted = sample.with_values(values - np.tensordot(terms, self.on(domain), 1))
+        else:
+            shifts = np.einsum("jk,kj->j", terms[sample.subjects], self.at(sample.times))
+            adjusted = sample.with_visits(sample.times, sample.values - shifts)
+        adjusted.is_adjusted = True
+        return adjusted
