@@ -157,6 +157,7 @@ class FPCA(_Decomposition):
         bandwidth: Any = None,
         dim: str | None = None,
         normalise: bool = False,
+        robust: bool = False,
     ) -> None:
         self.n_components = n_components
         self.grid = grid
@@ -168,6 +169,7 @@ class FPCA(_Decomposition):
         self.bandwidth = bandwidth
         self.dim = dim
         self.normalise = normalise
+        self.robust = robust
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
@@ -183,6 +185,7 @@ class FPCA(_Decomposition):
             "to a stream",
             smooth=self.smooth,
             normalise=self.normalise,
+            robust=self.robust,
             **chosen,
             **{"'cv'": selection.rule == "cv"},
         )

@@ -88,7 +88,7 @@ class OnGrid(Method):
 class Dense(OnGrid):
     name = "dense"
     title = "Functional PCA"
-    options = ("periodic", "quadrature", "weights", "scheduler")
+    options = ("periodic", "quadrature", "weights", "scheduler", "robust")
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.checks import check_nonnegative, refuse_options
+from eigencurve.data.intake import Sample
 from eigencurve.dense.assessment import schedule_of
 from eigencurve.dense.methods import Dense, OnGrid, Smooth, locate_gaps
 from eigencurve.fitting import contest
@@ -17,6 +18,7 @@ from eigencurve.model.assembly import Trial
 from eigencurve.model.schedule import Schedule
 from eigencurve.numerics import Array
 from eigencurve.numerics.centred import NotFinite
+from eigencurve.robust import robustly
 from eigencurve.sparse.clock import POINTS, Clock
 from eigencurve.sparse.methods import Likelihood, Pace
 
@@ -29,6 +31,8 @@ _MAX_SECOND_TRY, _MAX_RIVAL = 200_000, 8000
 _CROWDED_STEP = 0.08
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
 _MAX_TABLE_CELLS = 500_000_000
+#: A robust fit takes visits that fill this share of a table.
+_HALF = 0.5
 
 
 class Request(NamedTuple):
@@ -41,6 +45,7 @@ class Request(NamedTuple):
     quadrature: str
     weights: Any
     bandwidth: Any
+    robust: bool = False
 
     @property
     def names_sparse_method(self) -> bool:
@@ -106,6 +111,29 @@ def fit_curves(curves: Curves, request: Request) -> Model:
     return grid.accept()
 
 
+def fit_robustly(sample: Sample, grid: Any, request: Request) -> Model:
+    """On the grid, where a cell can be compared with the same cell of other curves."""
+    if request.names_sparse_method:
+        request.for_visits().allow(robust=True)
+    curves = sample if isinstance(sample, Curves) else _robust_table(sample, grid, request)
+    domain = curves.domain(request.periodic, request.quadrature, request.weights)
+    if np.isnan(curves.rows.sample(1)).any():  # a point that no curve has is missing in any one
+        domain = _bridged(domain, curves.count_gaps() < len(curves), request)
+    return robustly(request.on_grid(), request.robust).fit(curves, domain, request.selection)
+
+
+def _robust_table(visits: SparseCurves, grid: Any, request: Request) -> Curves:
+    visits, axis = _on_one_cycle(visits, grid, request)
+    seen = len(visits.times) / (len(visits) * len(visits.distinct_times))
+    table = _as_table(visits, axis, request._replace(method="dense") if seen >= _HALF else request)
+    if table is None:
+        raise ValueError(
+            "robust does not apply to sparse visits, which are too few to show a bad curve. Their "
+            "fit discounts gross errors by itself, and ec.outliers finds unusual subjects."
+        )
+    return table
+
+
 def _splines_first(
     visits: SparseCurves, domain: Domain, request: Request, on_grid: Callable[[], Trial]
 ) -> Model:
@@ -135,13 +163,20 @@ def _bridged(domain: Domain, seen: Array, request: Request) -> Domain:
     return replace(domain, axes=(axis,), weights=weights)
 
 
-def fit_visits(visits: SparseCurves, grid: Any, request: Request) -> Model:
+def _on_one_cycle(
+    visits: SparseCurves, grid: Any, request: Request
+) -> tuple[SparseCurves, Axis | None]:
+    """The visits, folded if they span several periods, and the axis that was asked for."""
     span, period = np.ptp(visits.times), request.periodic
     if not span:
         raise ValueError("Every visit is at the same time, so there are no curves to fit.")
     if not isinstance(period, bool) and span > check_nonnegative(period, "periodic") > 0:
         visits = visits.with_visits(visits.times % period, visits.values)
-    axis = None if grid is None else visits.axis(Axis.of(grid).points)
+    return visits, None if grid is None else visits.axis(Axis.of(grid).points)
+
+
+def fit_visits(visits: SparseCurves, grid: Any, request: Request) -> Model:
+    visits, axis = _on_one_cycle(visits, grid, request)
     table = _as_table(visits, axis, request)
     if table is None:
         domain = _visit_domain(visits, axis, request)

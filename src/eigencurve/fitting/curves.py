@@ -9,7 +9,7 @@ from eigencurve.data.checks import check_choice, check_nonnegative, refuse_optio
 from eigencurve.data.conforming import normalised
 from eigencurve.data.intake import as_sample, two_or_more
 from eigencurve.dense.variables import Vector
-from eigencurve.fitting.choice import Request, fit_curves, fit_visits
+from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits
 from eigencurve.fitting.variables import pca
 from eigencurve.model import Model, Selection
 
@@ -29,6 +29,7 @@ def fit(
     bandwidth: Any = None,
     dim: str | None = None,
     normalise: bool = False,
+    robust: bool = False,
 ) -> Model:
     """Functional PCA of curves, surfaces or sparse visits.
 
@@ -59,6 +60,9 @@ def fit(
         the first is a direction in space.
     normalise : bool
         Stretch each curve's own span to 0 to 1, as for strides. New data is then stretched too.
+    robust : bool
+        Fit the bulk of the sample: leave out unusual curves, up to 40% of them, and replace bad
+        cells. Every curve still gets scores. The curves must share a grid, and may have gaps.
 
     Examples
     --------
@@ -80,10 +84,12 @@ def fit(
         Vector().allow(
             smooth=smooth, periodic=periodic, weights=weights, normalise=normalise, **changed
         )
-        return pca(sample, n_components)
+        return pca(sample, n_components, robust=robust)
     if normalise:  # a grid has then been used up by the curves, or it is for the results of visits
         sample, grid = normalised(sample), None if isinstance(sample, Curves) else grid
-    request = Request(selection, smooth, periodic, method, quadrature, weights, bandwidth)
+    request = Request(selection, smooth, periodic, method, quadrature, weights, bandwidth, robust)
+    if robust:
+        return fit_robustly(sample, grid, request)
     if isinstance(sample, Curves):
         return fit_curves(sample, request)
     return fit_visits(sample, grid, request)

@@ -9,13 +9,21 @@ from eigencurve.data.intake import as_curves, two_or_more
 from eigencurve.data.variables import as_variables, join_variables
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.model import Model, Selection
+from eigencurve.robust import robustly
 
 
-def pca(table: Any, n_components: int | float | str | None = None, scale: bool = False) -> Model:
+def pca(
+    table: Any,
+    n_components: int | float | str | None = None,
+    scale: bool = False,
+    *,
+    robust: bool = False,
+) -> Model:
     """PCA of vectors: an array, or a data frame whose numeric columns are the variables.
 
     With `scale`, each variable is divided by its standard deviation. Components and scores are
-    then in those units; `mean`, `modes` and reconstructions stay in the table's own.
+    then in those units; `mean`, `modes` and reconstructions stay in the table's own. `robust` is as
+    in `fit`.
 
     Examples
     --------
@@ -25,7 +33,7 @@ def pca(table: Any, n_components: int | float | str | None = None, scale: bool =
     """
     selection = Selection.of(n_components)
     variables = two_or_more(as_variables(table))
-    return Vector(bool(scale)).fit(variables, variables.domain(), selection)
+    return robustly(Vector(bool(scale)), robust).fit(variables, variables.domain(), selection)
 
 
 def fit_multivariate(
@@ -34,10 +42,11 @@ def fit_multivariate(
     scale: bool = True,
     *,
     dim: str | None = None,
+    robust: bool = False,
 ) -> Model:
     """One set of scores for several variables, each an array or `Curves` on its own grid.
 
-    Variables with ids are matched by them. `dim` is as in `fit`, for the variables of a Dataset.
+    Variables with ids are matched by them. `dim` and `robust` are as in `fit`.
     With `scale`, each variable gets unit total variance, so that units do not matter.
     `model["rain"]` is one variable's part, with its own grid, mean, components and modes.
     """
@@ -54,4 +63,5 @@ def fit_multivariate(
         domain = curves.domain() if seen.all() else curves.domain().masked(seen)
         parts[name] = replace(domain, value_label=name) if domain.value_label == "value" else domain
     joined = Domain.join(parts)
-    return Multivariate(bool(scale)).fit(join_variables(samples, joined), joined, selection)
+    method = robustly(Multivariate(bool(scale)), robust)
+    return method.fit(join_variables(samples, joined), joined, selection)

@@ -103,5 +103,5 @@ def assemble(
     for message in doubts:
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     if estimate.scores is None:
-        return replace(model, scores=model.scorer.scores(model, sample))
-    return model
+        model = replace(model, scores=model.scorer.scores(model, sample))
+    return replace(model, scorer=model.scorer.remembering(model, sample))

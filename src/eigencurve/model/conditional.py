@@ -1,7 +1,8 @@
 """Scores of visits, as conditional expectations."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,12 @@ import numpy as np
 from eigencurve.data import SparseCurves
 from eigencurve.data.arrays import evenly
 from eigencurve.data.intake import Sample
+from eigencurve.model.bulk import visits as unusual
 from eigencurve.model.expansion import Expansion
+from eigencurve.model.limits import Measures
 from eigencurve.model.process import Draws, Process
-from eigencurve.model.scorer import Evidence, Scorer
+from eigencurve.model.reference import Reference, example_count, scattered
+from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor, estimation_inflation
 from eigencurve.numerics import Array
 
@@ -34,6 +38,7 @@ class Conditional(Scorer):
     hedge: float = 0.0
     #: See `Predictor`.
     unresolved: float = 0.0
+    reference: Reference[Measures] | None = None
 
     predicts_scores = True
 
@@ -46,6 +51,10 @@ class Conditional(Scorer):
     def span(self) -> Array:
         return self.process.points[[0, -1]]
 
+    @property
+    def _hedged(self) -> Process:
+        return self.process.hedged(self.hedge)
+
     def conform(self, model: Expansion, data: Any) -> Sample:
         return self.on_any_grid(model, data)
 
@@ -54,38 +63,50 @@ class Conditional(Scorer):
 
     def scores(self, model: Expansion, sample: Sample) -> Array:
         grid = model.domain.compact().axes[0].points
-        return self.process.hedged(self.hedge).expect(
-            self.as_fitted(model, sample), grid, model.dual()
-        )
+        return self._hedged.expect(self.as_fitted(model, sample), grid, model.dual())
 
     def predictor(self, model: Expansion) -> Predictor:
         if self.draws is not None:
             draws = [draw.hedged(self.hedge) for draw in self.draws.around(self.process)]
-            return Predictor(self.process.hedged(self.hedge), draws, unresolved=self.unresolved)
+            return Predictor(self._hedged, draws, unresolved=self.unresolved)
         rank = self.process.factor.shape[1]
         return Predictor(self.process, [], estimation_inflation(model.n_curves, rank))
 
-    def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
-        """RMS errors at the visits; and their Mahalanobis distance, chi-squared on their count."""
-        from scipy.special import chdtri
+    def remembering(self, model: Expansion, sample: Sample) -> Self:
+        visits = self.as_fitted(model, sample)
+        examples = visits.take(scattered(len(visits), example_count(1)))
+        find = partial(unusual.usual_measures, model, self._hedged, examples)
+        return replace(self, reference=Reference.later(find))
 
-        visits, axis = self.as_fitted(model, sample), model.domain.compact().axes[0]
-        scores, starts, counts = self.scores(model, visits), visits.starts[:-1], visits.counts
-        seen, _, white = self.process.observe(visits)
-        shapes = axis.interpolate(model.basis, visits.times.clip(*axis.span))
-        errors = visits.values - seen.mean - np.einsum("jk,kj->j", scores[visits.subjects], shapes)
-        squares = np.add.reduceat(np.square(white), starts)
-        if model.training_rows(scores) is not None:
-            squares /= min(float(np.median(squares / chdtri(counts, 0.5))), 1)
-        residual = np.sqrt(np.add.reduceat(np.square(errors), starts) / counts)
-        return Evidence(scores, residual, np.sqrt(squares / chdtri(counts, alarm)))
+    def for_outliers(self, model: Expansion, sample: Sample) -> Self:
+        if self.reference is not None:
+            return self
+        if not self.recognises(model, sample, self.scores(model, sample)):
+            sample = unusual.simulated(self._hedged, self.as_fitted(model, sample))
+        return self.remembering(model, sample)
+
+    def _departures(
+        self, model: Expansion, visits: SparseCurves, alarm: float
+    ) -> unusual.Departures:
+        assert self.reference is not None, "for_outliers comes first"
+        return unusual.departures(model, self._hedged, self.reference.usual, visits, alarm)
+
+    def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
+        visits = self.as_fitted(model, sample)
+        found = self._departures(model, visits, alarm)
+        return Evidence(self.scores(model, visits), found.verdict, found.worst, found.signature)
+
+    def explain(self, model: Expansion, sample: Sample, alarm: float) -> Explanation:
+        visits = self.as_fitted(model, sample)
+        found = self._departures(model, visits, alarm)
+        return Explanation(found.contributions, found.bad | self.discounted(visits))
 
     def discounted(self, visits: SparseCurves) -> Array:
-        return self.process.hedged(self.hedge).doubt(visits) > 0
+        return self._hedged.doubt(visits) > 0
 
     def left_out(self, visits: SparseCurves) -> Array:
         """Each visit less its prediction from the subject's other visits."""
-        process = self.process.hedged(self.hedge)
+        process = self._hedged
         return process.left_out(visits, process.doubt(visits)).errors
 
     def squared_lengths(self, model: Expansion, sample: Sample) -> Array:

@@ -11,11 +11,16 @@ import numpy as np
 from eigencurve.data import Curves
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
-from eigencurve.model import limits
+from eigencurve.model.bulk.bulk import Bulk
+from eigencurve.model.bulk.evidence import evidence_of, explanation_of
+from eigencurve.model.bulk.influence import influences
+from eigencurve.model.bulk.search import find_members
+from eigencurve.model.bulk.stand_ins import stand_ins
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.gaps import fill_gaps, residual_variance
 from eigencurve.model.process import Process
-from eigencurve.model.scorer import Evidence, Scorer
+from eigencurve.model.reference import Reference, example_count, scattered
+from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor, estimation_inflation
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
@@ -23,6 +28,8 @@ from eigencurve.numerics.centred import Shift, project
 
 #: Processes interpolate linearly, so a coarse grid is first refined to about these many points.
 _PROCESS_POINTS = 256
+#: A fit copies no more cells than this for its limits, and none if they hold too few curves.
+_MAX_KEPT_CELLS, _LEAST_KEPT_CURVES = 1_000_000, 100
 
 
 def reference_lengths(rows: Rows, mean: Array, weights: Array) -> Array:
@@ -37,12 +44,14 @@ def _length_task(mean: Array, weights: Array, block: Array) -> tuple[Sums, Array
     return [], (np.square(block, out=block) @ weights)[:, None]
 
 
-@np.errstate(all="ignore")
-def _residual_task(model: Expansion, dual: Array, block: Array) -> tuple[Sums, Array]:
-    block = block - model.centre
-    scores = block @ dual
-    block -= scores @ model.basis
-    return [], np.column_stack([scores, np.sqrt(np.square(block) @ model.space.domain.weights)])
+def examples_of(curves: Curves, count: int) -> Curves:
+    """A copy of about `count` curves from all over the sample."""
+    if isinstance(curves.values, np.ndarray):
+        return curves.take(scattered(len(curves), count))
+    numbers, rows = curves.rows.few(count)
+    examples = curves.with_values(rows.values)
+    examples.roster = curves.roster.take(numbers)
+    return examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +59,7 @@ class Integral(Scorer):
     """A score is the integral of a centred curve times a component; gaps are predicted first.
 
     The prediction uses `factor` (sqrt(eigenvalue) * component, for more components than the model
-    may keep) and the `variance` of each cell. `lengths` is from `reference_lengths`; it tells
-    what size of residual is usual.
+    may keep) and the `variance` of each cell. `lengths` is from `reference_lengths`.
     """
 
     factor: Array
@@ -62,6 +70,7 @@ class Integral(Scorer):
     allowance: Array | None = None
     #: What held-out values then show that a band's variance must be multiplied by.
     inflation: float = 1.0
+    reference: Reference[Bulk] | None = None
 
     predicts_scores = False
 
@@ -69,41 +78,71 @@ class Integral(Scorer):
         return conform(data, model.domain, False, model.reading)
 
     def scores(self, model: Expansion, sample: Sample) -> Array:
-        shift, dual = Shift(model.centre), model.dual().T
-        return self._apply(model, sample, lambda rows: project(rows, shift, dual))
+        """A curve with gaps shows as NaN, and is filled and projected again."""
+        curves, shift, dual = self.as_fitted(model, sample), Shift(model.centre), model.dual().T
+        rows = self._rows(model, curves)
+        scores = project(rows, shift, dual)
+        gappy = np.flatnonzero(~np.isfinite(scores).all(axis=1))
+        if len(gappy):
+            curves.count_gaps()
+            scores[gappy] = project(Rows(self.complete(model, rows.read(gappy))), shift, dual)
+        return scores
+
+    def remembering(self, model: Expansion, sample: Sample) -> Self:
+        size = model.domain.size
+        count = min(example_count(size), _MAX_KEPT_CELLS // size)
+        if count < min(len(sample), _LEAST_KEPT_CURVES) or not model.scores.size:
+            return self
+        examples = examples_of(self.as_fitted(model, sample), count)
+        return replace(self, reference=Reference.later(partial(self._bulk_of, model, examples)))
+
+    def for_outliers(self, model: Expansion, sample: Sample) -> Self:
+        if self.reference is not None:
+            return self
+        if self.recognises(model, sample, self.scores(model, sample)):
+            count = example_count(model.domain.size)
+            bulk = self._bulk_of(model, examples_of(self.as_fitted(model, sample), count))
+        else:
+            points = stand_ins(model, self.factor, self.variance, self.lengths)
+            bulk = find_members(points, model.space.domain.weights).bulk(model.n_components)
+        return replace(self, reference=Reference(bulk))
+
+    def _bulk_of(self, model: Expansion, examples: Curves) -> Bulk:
+        points = self._rows(model, examples).read()
+        return find_members(points, model.space.domain.weights).bulk(model.n_components)
+
+    def bulk(self, model: Expansion) -> Bulk:
+        assert self.reference is not None, "for_outliers comes first"
+        return self.reference.usual.weighted(model.space.domain.weights)
 
     def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
-        """The worse of the distance within the modes and the norm of what they leave."""
-        task, width = partial(_residual_task, model, model.dual().T), model.n_components + 1
-        both = self._apply(model, sample, lambda rows: rows.sweep(task, width)[1])
-        scores, residual = both[:, :-1], both[:, -1]
-        own = model.training_rows(scores) is not None
-        limit = limits.residual_limit(model, self.lengths, alarm / 2, own)
-        if np.isinf(limit):  # the modes leave nothing, so the distance has all of the alarm
-            limit, distance_alarm = limits.rounding(model), alarm
-        else:
-            distance_alarm = alarm / 2
-        within = limits.score_extremity(model, scores, distance_alarm, own)
-        return Evidence(scores, residual, np.maximum(within, residual / limit))
+        curves = self.as_fitted(model, sample)
+        prepare = partial(self.prepared, model)
+        evidence = evidence_of(model, self.bulk(model), self._rows(model, curves), prepare, alarm)
+        if not np.isfinite(evidence.verdict.residual).all():
+            curves.count_gaps()
+        return evidence
+
+    def explain(self, model: Expansion, sample: Sample, alarm: float) -> Explanation:
+        rows = self._rows(model, self.as_fitted(model, sample))
+        return explanation_of(model, self.bulk(model), rows, alarm)
+
+    def influences(self, model: Expansion) -> list[str]:
+        return [] if self.reference is None else influences(model, self.bulk(model))
+
+    def prepared(self, model: Expansion, points: Array) -> Array:
+        """The points whose integrals are the scores."""
+        return self.complete(model, points) if np.isnan(points).any() else points
+
+    def _rows(self, model: Expansion, curves: Curves) -> Rows:
+        return model.space.encode(curves.rows.select(model.domain.cells))
 
     def squared_lengths(self, model: Expansion, sample: Sample) -> Array:
         """NaN for a curve with gaps, whose length depends on how they were filled."""
         if not isinstance(sample, Curves):
             return np.full(len(sample), np.nan)
-        rows = model.space.encode(sample.rows.select(model.domain.cells))
         task = partial(_length_task, model.centre, model.space.domain.weights)
-        return rows.sweep(task, 1)[1][:, 0]
-
-    def _apply(self, model: Expansion, sample: Sample, measure: Callable[[Rows], Array]) -> Array:
-        """Measure every curve. One with gaps shows as NaN, and is filled and measured again."""
-        curves = self.as_fitted(model, sample)
-        rows = model.space.encode(curves.rows.select(model.domain.cells))
-        results = measure(rows)
-        gappy = np.flatnonzero(~np.isfinite(results).all(axis=1))
-        if len(gappy):
-            curves.count_gaps()
-            results[gappy] = measure(Rows(self.complete(model, rows.read(gappy))))
-        return results
+        return self._rows(model, sample).sweep(task, 1)[1][:, 0]
 
     def complete(self, model: Expansion, points: Array) -> Array:
         points = points.astype(float)
@@ -149,7 +188,11 @@ class Integral(Scorer):
         deviation = move(np.sqrt(residual_variance(self.factor, self.variance)))
         variance = np.square(factor).sum(axis=0) + deviation**2
         allowance = None if self.allowance is None else move(np.sqrt(self.allowance)) ** 2
-        return replace(self, factor=factor, variance=variance, allowance=allowance)
+        old = self.reference
+        reference = old and Reference.later(lambda: old.usual.moved(move))
+        return replace(
+            self, factor=factor, variance=variance, allowance=allowance, reference=reference
+        )
 
     def part(self, where: slice) -> "OneVariable":
         allowance = None if self.allowance is None else self.allowance[where]
@@ -160,5 +203,5 @@ class Integral(Scorer):
 class OneVariable(Integral):
     """One variable's part of a model of several. It predicts that variable, but cannot score."""
 
-    def _apply(self, model: Expansion, sample: Sample, measure: Callable[[Rows], Array]) -> Array:
+    def _rows(self, model: Expansion, curves: Curves) -> Rows:
         raise ValueError("Scores need all the variables: use the whole model, not one part.")

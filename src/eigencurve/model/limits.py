@@ -1,78 +1,146 @@
-"""How far from the mean, and from the modes, a clean curve can be."""
+"""How far from the mean, and from the modes, a usual curve can be."""
 
-import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eigencurve.model.expansion import Expansion
 from eigencurve.numerics import Array
 
-_MAX_REFERENCE = 20_000
+#: A curve leaves the bulk at this rate of false alarms, which costs the bulk's moments nothing.
+TRIM = 1e-4
+#: For the error in its variance, a sum of squares is worth this share of a normal value:
+#: 2 / (kurtosis - 1), on the four or so degrees of freedom that smooth curves leave.
+_WORTH = 0.4
+#: Sums of squares are in units of the total variance, and below this they are rounding error.
+ROUNDING = 1e-12
+#: Curves whose marks differ by less are the same curve.
+_SAME_MARK = 1e-10
+#: Fewer curves have no spread to set a limit by.
+_LEAST_CURVES = 4
+#: That of one squared normal, which no Gaussian sum of squares exceeds.
+_MAX_SKEWNESS = 8**0.5
 
 
-def rounding(model: Expansion) -> float:
-    return 1e-6 * float(np.sqrt(model.total_variance))
+@dataclass(frozen=True, eq=False)
+class Squares:
+    """Sums of squares. Given what was seen of its curve, each is about expected * chi2(f) / f."""
+
+    values: Array
+    expected: Array
+    freedom: Array
+
+    def __getitem__(self, index: Any) -> "Squares":
+        return Squares(self.values[index], self.expected[index], self.freedom[index])
+
+    @property
+    def ratios(self) -> Array:
+        return self.values / np.maximum(self.expected, ROUNDING)
+
+    @property
+    def counts(self) -> Array:
+        """Whether enough of each curve was seen for its sum to be more than rounding."""
+        return self.expected > ROUNDING
 
 
-def mahalanobis(points: Array, centre: Array | float, covariance: Array) -> Array:
-    scale = np.sqrt(covariance.diagonal()) + 1e-300
-    values, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
-    return np.square((points - centre) / scale @ vectors) @ (1 / np.maximum(values, 1e-12))
+def upper_limit(usual: Squares, squares: Squares, alarm: Array) -> Array:
+    """What each of `squares` exceeds with probability `alarm`, if it is like the `usual` ones.
 
-
-def score_extremity(model: Expansion, scores: Array, alarm: float, own: bool) -> Array:
-    """Distance from the bulk of the training scores, over its exact Gaussian quantile."""
-    from scipy.special import betaincinv, chdtr, chdtri, fdtri
-
-    scale = np.sqrt(model.eigenvalues)
-    reference = model.scores[:: math.ceil(len(model.scores) / _MAX_REFERENCE)] / scale
-    scores = scores / scale
-    count, size = reference.shape
-    bulk = np.ones(count, bool)
-    trim = chdtri(size, 0.002) * (1 + 2 * (size + 1) / count)
-    if count >= 3 * size + 10:
-        # Start from the half nearest the median and let the bulk grow: outliers never enter it.
-        offsets = np.abs(reference - np.median(reference, axis=0))
-        squares = np.square(offsets / (np.median(offsets, axis=0) + 1e-9)).sum(axis=1)
-        bulk = squares <= np.quantile(squares, 0.75)
-        for _ in range(20):
-            covariance = np.atleast_2d(np.cov(reference[bulk].T)) + 1e-18 * np.eye(size)
-            squares = mahalanobis(reference, reference[bulk].mean(axis=0), covariance)
-            grown = squares <= trim * max(np.median(squares) / chdtri(size, 0.5), 1)
-            if (grown == bulk).all():
-                break
-            bulk = grown
-    kept = int(bulk.sum())
-    if kept < size + 2:
-        return np.zeros(len(scores))  # the components fit every curve: distance says nothing
-    covariance = np.atleast_2d(np.cov(reference[bulk].T)) + 1e-18 * np.eye(size)
-    covariance *= chdtr(size, trim) / chdtr(size + 2, trim)
-    if own:
-        limit = (kept - 1) ** 2 / kept * betaincinv(size / 2, (kept - size - 1) / 2, 1 - alarm)
-    else:
-        limit = size * (kept**2 - 1) / (kept * (kept - size)) * fdtri(size, kept - size, 1 - alarm)
-    return np.sqrt(mahalanobis(scores, reference[bulk].mean(axis=0), covariance) / limit)
-
-
-def residual_limit(model: Expansion, lengths: Array, alarm: float, own: bool) -> float:
-    """A quantile of the shifted chi-squared that matches the training residuals' three moments.
-
-    Infinite when the components leave nothing.
+    Their ratios give three moments, and so a shifted chi-squared. Student's t allows for the
+    error in those moments.
     """
-    from scipy.special import chdtri
+    from scipy.special import stdtrit
 
-    squares = lengths[1] - np.square(model.scores[lengths[0].astype(int)]).sum(axis=1)
-    squares = np.maximum(squares, 0) / model.total_variance
-    middle, upper = np.quantile(squares, [0.5, 0.75])
-    # No Gaussian residual has a heavier tail than one chi-squared, which passes this once in 10^4.
-    squares = squares[squares <= middle + 17 * (upper - middle)]
-    if np.sqrt(squares.max() * model.total_variance) < rounding(model):
-        return np.inf
-    spread = squares.std() + 1e-12 * squares.mean()
-    skewness = np.mean(((squares - squares.mean()) / spread) ** 3) * (1 + 8.5 / len(squares))
-    freedom = 8 / np.clip(skewness, 0.1, np.sqrt(8)) ** 2
-    limit = squares.mean() + spread * (chdtri(freedom, alarm) - freedom) / np.sqrt(2 * freedom)
-    if not own:  # the components were fitted to the training curves, and fit new ones less well
-        count, used = len(model.scores), model.n_components + 1
-        limit *= (count + used) / max(count - used, 1)
-    return float(np.sqrt(limit * model.total_variance))
+    count = len(usual.values)
+    if count < _LEAST_CURVES:
+        return np.where(squares.counts, np.inf, 0)
+    mean = usual.ratios.mean() + ROUNDING
+    # Squared coefficients of variation: chi-squared's own, and whatever the sample adds to it.
+    nominal, observed = np.mean(2 / usual.freedom), usual.ratios.var(ddof=1) / mean**2
+
+    def variation(freedom: Array) -> Array:
+        scaled = 2 / freedom * min(observed / nominal, 1)
+        return np.sqrt(scaled + max(observed - nominal, 0) + ROUNDING)
+
+    spread = variation(squares.freedom)
+    standardised = (usual.ratios / mean - 1) / variation(usual.freedom)
+    skewness = np.mean(standardised**3) * (1 + 8.5 / count)  # Bobee and Robitaille's correction
+    skewness = np.minimum(np.maximum(skewness, 2 * spread), _MAX_SKEWNESS)
+    rates, which = np.unique(alarm, return_inverse=True)
+    normal = -stdtrit(_WORTH * (count - 1), rates)[which] * np.sqrt(1 + 1 / count)
+    # Wilson and Hilferty's quantile, in standard deviations.
+    beyond = 2 / skewness * ((1 + skewness * normal / 6 - skewness**2 / 36) ** 3 - 1)
+    return squares.expected * mean * (1 + spread * beyond)
+
+
+def _limits(usual: Squares, squares: Squares, alarm: Array, own: Array) -> Array:
+    """The largest of the usual ones must not raise its `own` limit, as no new curve can."""
+    rows = np.flatnonzero(usual.counts)
+    limits = upper_limit(usual[rows], squares, alarm)
+    if own.any():
+        others = rows[np.argsort(usual.ratios[rows])[:-1]]
+        limits[own] = upper_limit(usual[others], squares[own], alarm[own])
+    return np.maximum(limits, ROUNDING)
+
+
+class Verdict(NamedTuple):
+    """For each curve, two lengths and the limits that they are held to."""
+
+    distance: Array
+    residual: Array
+    distance_limit: Array
+    residual_limit: Array
+
+    @property
+    def extremity(self) -> Array:
+        return np.maximum(self.distance / self.distance_limit, self.residual / self.residual_limit)
+
+    def in_units(self, unit: Array | float) -> Self:
+        return self._replace(
+            residual=unit * self.residual, residual_limit=unit * self.residual_limit
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Squared distances and residuals: a row for each curve, and a column for each count of modes.
+
+    A curve's mark is an arbitrary sum of its values, by which it is known again.
+    """
+
+    marks: Array
+    distance: Squares
+    residual: Squares
+
+    def take(self, rows: Array) -> "Measures":
+        return Measures(self.marks[rows], self.distance[rows], self.residual[rows])
+
+    def with_values(self, distance: Array, residual: Array) -> "Measures":
+        return Measures(
+            self.marks,
+            replace(self.distance, values=distance),
+            replace(self.residual, values=residual),
+        )
+
+    def judge(self, other: "Measures", alarm: float, beyond: Array | float = 0.0) -> Verdict:
+        """Hold other curves to the limits that these usual, held-out ones set.
+
+        One that is among these has its held-out values, since the modes have learnt from it.
+        `beyond` is added to the squared residuals after that.
+        """
+        column = other.distance.values.shape[1] - 1
+        rows, own = self._find(other.marks)
+        tests = [
+            (usual[:, column], squares[:, column])
+            for usual, squares in ((self.distance, other.distance), (self.residual, other.residual))
+        ]
+        # The two tests share the alarm, unless the modes leave nothing of a curve.
+        share = np.where(tests[1][1].counts, alarm / 2, alarm)
+        distance, residual = (np.where(own, usual.values[rows], new.values) for usual, new in tests)
+        limits = [_limits(*test, share, own) for test in tests]
+        return Verdict(*np.sqrt([distance, residual + beyond, *limits]))
+
+    def _find(self, marks: Array) -> tuple[Array, Array]:
+        order = np.argsort(self.marks)
+        rows = order[np.searchsorted(self.marks[order][:-1], marks - _SAME_MARK)]
+        return rows, np.abs(self.marks[rows] - marks) <= _SAME_MARK

@@ -10,6 +10,7 @@ from eigencurve.data import Curves, SparseCurves
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
 from eigencurve.model.expansion import Expansion
+from eigencurve.model.limits import Verdict
 from eigencurve.model.trajectories import Predictor
 from eigencurve.numerics import Array
 
@@ -17,13 +18,26 @@ from eigencurve.numerics import Array
 _SAME_LENGTH = 1e-6
 
 
+#: A departure is compared with others by these many numbers, which give a cosine to about 0.05.
+SIGNATURE = 32
+
+
 class Evidence(NamedTuple):
-    """For each curve: its scores, the size of what they leave, and how unusual it is."""
+    """For each curve: its scores, how unusual it is, and in what way."""
 
     scores: Array
-    residual: Array
-    #: As a multiple of the cut-off.
-    extremity: Array
+    verdict: Verdict
+    #: The place of its largest contribution, in words.
+    worst: Array
+    #: Its departure from the bulk, in `SIGNATURE` coordinates that keep angles.
+    signature: Array
+
+
+class Explanation(NamedTuple):
+    """For each cell or visit: its part in its curve's departure, and whether it is bad."""
+
+    contributions: Array
+    cells: Array
 
 
 class Scorer(ABC):
@@ -65,7 +79,22 @@ class Scorer(ABC):
 
     @abstractmethod
     def evidence(self, model: Expansion, sample: Sample, alarm: float) -> Evidence:
-        """The extremity of a clean curve is above 1 with probability `alarm`."""
+        """A usual curve passes one of its limits with probability `alarm`."""
+
+    @abstractmethod
+    def explain(self, model: Expansion, sample: Sample, alarm: float) -> Explanation: ...
+
+    def remembering(self, model: Expansion, sample: Sample) -> "Scorer":
+        """With what it needs of the training sample to set limits later."""
+        return self
+
+    def for_outliers(self, model: Expansion, sample: Sample) -> "Scorer":
+        """With limits, even if it remembers nothing: then `sample` may be the training one."""
+        return self
+
+    def influences(self, model: Expansion) -> list[str]:
+        """How the training sample's unusual curves and cells have shaped the modes."""
+        return []
 
     @abstractmethod
     def squared_lengths(self, model: Expansion, sample: Sample) -> Array:

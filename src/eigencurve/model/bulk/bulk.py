@@ -1,0 +1,170 @@
+"""The modes of the bulk, and how a curve on their grid is measured against them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigencurve.model.bulk.screen import Cleaned, Screen
+from eigencurve.model.bulk.spectrum import Spectrum
+from eigencurve.model.limits import ROUNDING, TRIM, Measures, Squares, Verdict
+from eigencurve.numerics import Array
+
+#: A curve with more bad cells than this share, and more than one, is bad as a whole.
+_MAX_BAD_SHARE = 0.15
+
+
+class Departures(NamedTuple):
+    """How curves differ from the bulk. Both parts have a norm of 1 at their limit."""
+
+    verdict: Verdict
+    within: Array
+    beyond: Array
+    cleaned: Cleaned
+
+    @property
+    def contributions(self) -> Array:
+        """NaN where a cell was not seen."""
+        return np.where(self.cleaned.missing, np.nan, self.within**2 + self.beyond**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """The bulk's PCA. Its `weights` sum to one, and its curves have about unit variance."""
+
+    screen: Screen
+    basis: Array
+    eigenvalues: Array
+    #: What all these modes leave at each cell.
+    variance: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, spectrum: Spectrum, screen: Screen, count: int, weights: Array) -> Self:
+        count = max(count, len(screen.basis))
+        basis, values = spectrum.components(count), spectrum.eigenvalues[:count]
+        variance = np.square(spectrum.centred - spectrum.scores[:, :count] @ basis).mean(axis=0)
+        return cls(screen, basis, np.maximum(values, ROUNDING), variance, weights)
+
+    def measure(self, curves: Cleaned, count: int) -> tuple[Measures, Array, Array]:
+        """The measures under 1..count modes, with the scores and the residuals under them all."""
+        centred, basis = curves.values - self.screen.mean, self.basis[:count]
+        scores = centred @ (basis * self.weights).T
+        residuals = centred - scores @ basis
+        squares = np.square(scores)
+        left = (np.square(residuals) @ self.weights)[:, None] + _after_each(squares)
+        known, expected, freedom = self._allowing_for(curves.missing | curves.bad)
+        values = self.eigenvalues[:count]
+        distance = Squares(
+            (squares / values).cumsum(axis=1),
+            known[:, :count].cumsum(axis=1),
+            np.maximum(known[:, :count].cumsum(axis=1), 1),
+        )
+        residual = Squares(left, expected[:, :count], freedom[:, :count])
+        return Measures(curves.marks, distance, residual), scores, residuals
+
+    def _allowing_for(self, absent: Array) -> tuple[Array, Array, Array]:
+        """For each curve and mode: the share of the mode's variance that a filled curve shows,
+        and the expected squared residual after that mode, with its degrees of freedom."""
+        rank, noise = len(self.screen.basis), self.variance * self.weights
+        known, seen = np.ones((len(absent), len(self.basis))), np.ones((len(absent), 2))
+        seen *= noise.sum(), noise @ noise
+        if len(rows := np.flatnonzero(absent.any(axis=1))):
+            # The fills err by M (z - E z) along the modes, where z has covariance noise / normal.
+            lost, normal = self.screen.unseen(absent[rows], self.weights)
+            errors = self.screen.noise * np.einsum(
+                "iab,iba->ia", lost, np.linalg.solve(normal, lost)
+            )
+            known[rows, :rank] = np.clip(1 - errors / self.eigenvalues[:rank], ROUNDING, 1)
+            present = ~absent[rows]
+            # The scores take up a degree of freedom each, from however many cells there are.
+            cells, size = present.sum(axis=1, keepdims=True), len(noise)
+            spare = np.maximum(1 - rank / np.maximum(cells, 1), 0) / max(1 - rank / size, ROUNDING)
+            known[rows, rank:] = spare * (present @ (np.square(self.basis[rank:]) * self.weights).T)
+            seen[rows] = spare * (present @ np.column_stack([noise, noise**2]))
+        shown = known * self.eigenvalues
+        expected = _after_each(shown) + seen[:, :1]
+        freedom = expected**2 / (_after_each(shown**2) + seen[:, 1:] + 1e-300)
+        return known, expected, np.maximum(freedom, 1)
+
+
+def _after_each(terms: Array) -> Array:
+    """For each column, the sum of those to its right."""
+    return np.pad(terms[:, :0:-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
+
+
+def is_usual(held_out: Measures, measures: Measures, curves: Cleaned) -> Array:
+    """Whether each curve belongs to the bulk, once its bad cells are replaced."""
+    allowed = np.maximum(_MAX_BAD_SHARE * (~curves.missing).sum(axis=1), 1)
+    return (held_out.judge(measures, TRIM).extremity <= 1) & (curves.bad.sum(axis=1) <= allowed)
+
+
+@dataclass(frozen=True, eq=False)
+class Bulk:
+    """Its `modes` are those of (point - origin) / unit, for points of a model's space."""
+
+    origin: Array
+    unit: float
+    modes: Modes
+    held_out: Measures
+    #: The number of modes that decided which curves belong.
+    rank: int
+    #: The shares of the examples, and of the others' cells, that it leaves out.
+    curves_left_out: float
+    cells_left_out: float
+
+    def weighted(self, weights: Array) -> Self:
+        """With the weights of a grid that it was moved to."""
+        return replace(self, modes=replace(self.modes, weights=weights / weights.sum()))
+
+    def standardised(self, points: Array) -> Array:
+        return (points - self.origin) / self.unit
+
+    def clean(self, points: Array) -> Cleaned:
+        return self.modes.screen.clean(self.standardised(points), self.modes.weights)
+
+    def repaired(self, points: Array, curves: Cleaned) -> Array:
+        """The points with their bad cells replaced, and every other cell exactly as it was."""
+        if not curves.bad.any():
+            return points
+        return np.where(curves.bad, self.origin + self.unit * curves.values, points)
+
+    def admits(self, curves: Cleaned) -> Array:
+        return is_usual(self.held_out, self.modes.measure(curves, self.rank)[0], curves)
+
+    def departures(self, points: Array, count: int, alarm: float) -> Departures:
+        """Bad cells have no say in the distance, and count in full towards the residual."""
+        modes, curves = self.modes, self.clean(points)
+        count = min(count, self.held_out.distance.values.shape[1])
+        measures, scores, residuals = modes.measure(curves, count)
+        errors: Array | float = 0.0
+        if curves.bad.any():
+            faults = np.where(curves.bad, self.standardised(points) - curves.values, 0)
+            residuals, errors = residuals + faults, np.square(faults) @ modes.weights
+        verdict = self.held_out.judge(measures, alarm, errors)
+
+        def sized(parts: Array, sizes: Array) -> Array:
+            parts[curves.missing] = 0
+            return parts * (sizes / np.sqrt(np.square(parts) @ modes.weights + 1e-300))[:, None]
+
+        within = scores / np.sqrt(modes.eigenvalues[:count]) @ modes.basis[:count]
+        return Departures(
+            verdict,
+            sized(within, verdict.distance / verdict.distance_limit),
+            sized(residuals, verdict.residual / verdict.residual_limit),
+            curves,
+        )
+
+    def variances(self, dual: Array) -> Array:
+        """The bulk's variance of the scores `points @ dual.T`, as far as its modes describe it."""
+        along = np.square(self.unit * dual @ self.modes.basis.T)
+        return along @ self.modes.eigenvalues + np.square(self.unit * dual) @ self.modes.variance
+
+    def moved(self, move: Callable[[Array], Array]) -> Self:
+        modes = self.modes
+        variance = np.square(move(np.sqrt(modes.variance)))
+        modes = replace(
+            modes, screen=modes.screen.moved(move), basis=move(modes.basis), variance=variance
+        )
+        return replace(self, origin=move(self.origin), modes=modes)

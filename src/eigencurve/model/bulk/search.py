@@ -1,0 +1,191 @@
+"""Finding the bulk: concentrate on a core of the curves, then let it grow."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from eigencurve.data.arrays import evenly
+from eigencurve.model.bulk.bulk import Bulk, Modes, is_usual
+from eigencurve.model.bulk.screen import Cleaned, Screen, marks_of
+from eigencurve.model.bulk.spectrum import Spectrum
+from eigencurve.model.limits import ROUNDING, Measures
+from eigencurve.model.selection import Selection
+from eigencurve.numerics import Array
+from eigencurve.numerics.threads import blas_threads
+
+#: The bulk is at least this share. Two groups of more equal size are both part of it.
+CORE = 0.6
+#: Among fewer curves no minority can be told from the rest.
+_LEAST_CURVES = 10
+#: Cells are screened with at most these many modes, and distances have at most these many.
+_MAX_SCREENING_MODES, _MAX_MODES = 12, 30
+#: Each mode that screens cells needs these many curves and cells; each of a distance, these curves.
+_CURVES_TO_SCREEN, _CELLS_TO_SCREEN, _CURVES_TO_MEASURE = 5, 3, 3
+#: A cell is wild beyond these many robust deviations, if its curve has at most this share of such.
+_WILD, _WILD_SHARE = 3.5, 0.25
+_PER_MEDIAN_SIZE = 1.4826
+#: The core is sought among these many leading axes, from these many directions through two curves.
+_AXES, _DIRECTIONS = 20, 250
+#: Further directions start at these many curves, and turn towards those beyond this many deviations.
+_PROBES, _TURNS, _BEYOND = 40, 8, 0.5
+_CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 10, 2
+#: Growth ends once fewer than this share of the curves change sides.
+_SETTLED = 0.003
+
+
+class Members(NamedTuple):
+    """The examples that belong to the bulk, as (point - origin) / unit: as seen, and cleaned."""
+
+    origin: Array
+    unit: float
+    weights: Array
+    values: Array
+    cleaned: Cleaned
+    share: float
+
+    @blas_threads(1)
+    def bulk(self, count: int) -> Bulk:
+        """Ready for distances in `count` modes."""
+        rank, modes, held_out = _describe(self.cleaned, self.weights, count)
+        curves = modes.screen.clean(self.values, self.weights)
+        cells = float(curves.bad.sum() / (~curves.missing).sum())
+        return Bulk(self.origin, self.unit, modes, held_out, rank, 1 - self.share, cells)
+
+
+@blas_threads(1)
+def find_members(points: Array, weights: Array) -> Members:
+    """The bulk of some points, which may have gaps."""
+    weights = weights / weights.sum()
+    origin, unit, curves = _without_wild_cells(points.astype(float), weights)
+    values = (points - origin) / unit
+    for _ in range(_FILLING_STEPS):
+        spectrum, absent = Spectrum.of(curves.values, weights), curves.missing | curves.bad
+        if not absent.any():
+            break
+        screen = _screen(spectrum, curves, weights)
+        filled = screen.mean + screen.predict(values - screen.mean, absent, weights)
+        curves = curves._replace(values=np.where(absent, filled, values))
+    members = _core(spectrum, _membership_rank(spectrum, weights))
+    least = members.sum()
+
+    for step in range(GROWTH_STEPS):
+        rank, modes, held_out = _describe(curves.take(members), weights, 0)
+        before, curves = curves, modes.screen.clean(values, weights)
+        usual = is_usual(held_out, modes.measure(curves, rank)[0], curves)
+        changed = (usual != members) | (usual & (curves.bad != before.bad).any(axis=1))
+        members = usual if usual.sum() >= least else members
+        if step and changed.mean() <= _SETTLED:
+            break
+    share = float(members.mean())
+    return Members(origin, unit, weights, values[members], curves.take(members), share)
+
+
+def _without_wild_cells(points: Array, weights: Array) -> tuple[Array, float, Cleaned]:
+    """The median, a typical distance from it, and the points in those terms."""
+    missing = np.isnan(points)
+    origin = _column_medians(points, missing)
+    centred = points - origin
+    deviation = _PER_MEDIAN_SIZE * _column_medians(np.abs(centred), missing)
+    wild = (np.abs(centred) > _WILD * deviation) & (deviation > 0)
+    wild &= wild.mean(axis=1, keepdims=True) < _WILD_SHARE
+    centred[missing | wild] = 0
+    peak = np.abs(centred).max() or 1.0
+    lengths = np.sqrt(np.square(centred / peak) @ weights)
+    unit = float(peak * (np.median(lengths[lengths > 0]) if lengths.any() else 1))
+    marks = marks_of((points - origin) / unit, missing)
+    return origin, unit, Cleaned(centred / unit, missing, wild, marks)
+
+
+def _column_medians(values: Array, missing: Array) -> Array:
+    """The lower median of each column's values; zero for a column without any."""
+    middle = np.maximum(len(values) - missing.sum(axis=0) - 1, 0) // 2
+    return np.nan_to_num(np.sort(values.T, axis=1)[np.arange(len(middle)), middle])
+
+
+def _screen(spectrum: Spectrum, curves: Cleaned, weights: Array) -> Screen:
+    count, size = curves.values.shape
+    most = min(_MAX_SCREENING_MODES, count // _CURVES_TO_SCREEN, size // _CELLS_TO_SCREEN)
+    seen = ~(curves.missing | curves.bad)
+    return Screen.of(spectrum, spectrum.beyond_noise(most, weights), seen, weights)
+
+
+def _membership_rank(spectrum: Spectrum, weights: Array) -> int:
+    """The default number of modes. Smaller ones have heavy tails, which would thin the bulk."""
+    wanted = Selection.of(None).count(spectrum.eigenvalues, spectrum.eigenvalues.sum())
+    most = min(wanted, _MAX_SCREENING_MODES, len(spectrum.scores) // _CURVES_TO_MEASURE)
+    return spectrum.beyond_noise(most, weights)
+
+
+def _describe(curves: Cleaned, weights: Array, count: int) -> tuple[int, Modes, Measures]:
+    """The modes of these curves, and each one's measures under the modes of the others."""
+    spectrum = Spectrum.of(curves.values, weights)
+    rank = _membership_rank(spectrum, weights)
+    most = min(_MAX_MODES, len(curves.values) // _CURVES_TO_MEASURE, spectrum.rank)
+    count = max(min(count, most), rank)
+    modes = Modes.of(spectrum, _screen(spectrum, curves, weights), count, weights)
+    held_out = modes.measure(curves, count)[0].with_values(*spectrum.held_out(count))
+    return rank, modes, held_out
+
+
+def _core(spectrum: Spectrum, rank: int) -> Array:
+    """Concentrate from the least outlying curves, and from the most central.
+
+    The core that leaves the others further out wins. The one with the least determinant would
+    often hold a tight group of outliers.
+    """
+    count = len(spectrum.scores)
+    if count < _LEAST_CURVES:
+        return np.ones(count, bool)
+    size, scores = math.ceil(CORE * count), spectrum.scores[:, :_AXES]
+    rest = np.square(spectrum.scores[:, _AXES:]).sum(axis=1)
+    central = np.square(scores - np.median(scores, axis=0)).sum(axis=1) + rest
+    starts = _outlyingness(scores, np.argsort(central), size, rank), central
+    cells = spectrum.centred.shape[1]
+    found = [_concentrate(scores, rest, start, size, rank, cells) for start in starts]
+    core = np.isin(np.arange(count), max(found, key=lambda each: each[0])[1])
+    # If most curves are the same, it is the others that have the modes.
+    return core if scores[core].var(axis=0).sum() > ROUNDING else np.ones(count, bool)
+
+
+def _outlyingness(scores: Array, order: Array, size: int, rank: int) -> Array:
+    """Stahel and Donoho's: the most that any direction puts a curve outside its shortest core."""
+    first, second = order[np.random.default_rng(0).integers(len(order), size=(2, _DIRECTIONS))]
+    through_two = (scores[first] - scores[second]) @ scores.T
+    probes = order[evenly(len(order), _PROBES)]
+    along = np.vstack([through_two, scores.T, _towards_groups(scores[:, : rank + 2], probes)])
+    ordered = np.sort(along, axis=1)
+    widths = ordered[:, size - 1 :] - ordered[:, : len(order) - size + 1]
+    width = widths.min(axis=1, keepdims=True)
+    middle = np.take_along_axis(ordered, widths.argmin(axis=1, keepdims=True), 1) + width / 2
+    return (np.abs(along - middle) / (width + ROUNDING)).max(axis=0)
+
+
+def _towards_groups(scores: Array, probes: Array) -> Array:
+    """The curves along directions that split off a group, which no principal axis need do.
+
+    Among whitened scores, the direction to a group's mean is Fisher's discriminant.
+    """
+    white = scores / np.sqrt(scores.var(axis=0) + ROUNDING)
+    directions = white[probes]
+    for _ in range(_TURNS):
+        along = directions @ white.T / (np.linalg.norm(directions, axis=1)[:, None] + ROUNDING)
+        directions = (along > _BEYOND) @ white
+    return along
+
+
+def _concentrate(
+    scores: Array, rest: Array, deviance: Array, size: int, rank: int, cells: int
+) -> tuple[float, Array]:
+    """Rousseeuw's steps under probabilistic PCA: how far out the others lie, and the core."""
+    spare = max(cells - rank, 1)
+    for _ in range(_CONCENTRATION_STEPS):
+        core = np.argsort(deviance)[:size]
+        centred = scores - scores[core].mean(axis=0)
+        values, vectors = np.linalg.eigh(centred[core].T @ centred[core] / size)
+        values, squares = np.maximum(values[-rank:], ROUNDING), np.square(centred @ vectors)
+        left = rest + squares[:, :-rank].sum(axis=1)
+        noise = left[core].mean() / spare + ROUNDING
+        deviance = squares[:, -rank:] @ (1 / values) + left / noise
+    edge = deviance[core].max() + ROUNDING
+    return float(np.log(np.maximum(deviance / edge, 1)).mean()), core
