@@ -74,8 +74,8 @@ def variables(count, seed):
     return dict(zip("ab", np.split(curves(count, seed) * np.repeat([1, 50], 30), 2, axis=1)))
 
 
-def shifted(count, seed):
-    return warps.simulate(count, 50, noise=0.01, seed=seed)[0]
+def shifted(count, seed, noise=0.0):
+    return warps.simulate(count, 50, noise=noise, seed=seed)[0]
 
 
 #: How to fit, what to train on, and what is new.
@@ -96,6 +96,7 @@ METHODS = {
     "PACE": (partial(ec.fit, grid=GRID, method="pace"), visits, visits),
     "likelihood, then complete": (partial(ec.fit, grid=GRID), visits, curves),
     "elastic": (ec.fit_elastic, shifted, shifted),
+    "elastic, noisy": (ec.fit_elastic, *[partial(shifted, noise=0.05)] * 2),
 }
 
 

@@ -1,5 +1,6 @@
 """How far from the mean, and from the modes, a usual curve can be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -7,19 +8,24 @@ import numpy as np
 
 from eigencurve.numerics import Array
 
-#: A curve leaves the bulk at this rate of false alarms, which costs the bulk's moments nothing.
-TRIM = 1e-4
-#: For the error in its variance, a sum of squares is worth this share of a normal value:
-#: 2 / (kurtosis - 1), on the four or so degrees of freedom that smooth curves leave.
-_WORTH = 0.4
+#: The chance that a clean sample loses a curve from its bulk; but each has at least this chance.
+_LOSS, _LEAST_TRIM = 0.03, 1e-4
+#: Among a few curves Student's t would admit anything to the bulk, so its quantile stops here.
+_MAX_ADMITTED = 4.5
+#: The variance of a limit's relative error, times the number of curves, for a curve that shows
+#: far more than they did. Fits to about seven visits each gave 4 to 8 on complete curves.
+_EXTRAPOLATION = 6.0
+#: For the error in its variance, a skewed value is worth 2 / (kurtosis - 1) normal ones. A few
+#: curves cannot show that well, so it is kept within these bounds.
+_WORTH = (0.25, 0.4)
 #: Sums of squares are in units of the total variance, and below this they are rounding error.
 ROUNDING = 1e-12
 #: Curves whose marks differ by less are the same curve.
 _SAME_MARK = 1e-10
 #: Fewer curves have no spread to set a limit by.
 _LEAST_CURVES = 4
-#: That of one squared normal, which no Gaussian sum of squares exceeds.
-_MAX_SKEWNESS = 8**0.5
+#: Wilson and Hilferty's quantiles hold up to this skewness.
+_MAX_SKEWNESS = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +49,18 @@ class Squares:
         return self.expected > ROUNDING
 
 
-def upper_limit(usual: Squares, squares: Squares, alarm: Array) -> Array:
+def _joined(parts: Sequence[Any]) -> Any:
+    """Arrays, or records of them, end to end."""
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    return type(parts[0])(*map(_joined, zip(*(vars(part).values() for part in parts))))
+
+
+def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> Array:
     """What each of `squares` exceeds with probability `alarm`, if it is like the `usual` ones.
 
     Their ratios give three moments, and so a shifted chi-squared. Student's t allows for the
-    error in those moments.
+    error in those moments, up to a quantile of `most`.
     """
     from scipy.special import stdtrit
 
@@ -62,24 +75,28 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array) -> Array:
         scaled = 2 / freedom * min(observed / nominal, 1)
         return np.sqrt(scaled + max(observed - nominal, 0) + ROUNDING)
 
-    spread = variation(squares.freedom)
+    further = np.maximum(1 - usual.freedom.mean() / squares.freedom, 0)
+    spread = np.hypot(variation(squares.freedom), further * np.sqrt(_EXTRAPOLATION / count))
     standardised = (usual.ratios / mean - 1) / variation(usual.freedom)
-    skewness = np.mean(standardised**3) * (1 + 8.5 / count)  # Bobee and Robitaille's correction
+    skewness = np.mean(standardised**2 * standardised) * (
+        1 + 8.5 / count
+    )  # Bobee and Robitaille's correction
+    worth = np.clip(1 / (1 + 0.75 * max(skewness**2, 4 * observed)), *_WORTH)
     skewness = np.minimum(np.maximum(skewness, 2 * spread), _MAX_SKEWNESS)
     rates, which = np.unique(alarm, return_inverse=True)
-    normal = -stdtrit(_WORTH * (count - 1), rates)[which] * np.sqrt(1 + 1 / count)
+    normal = np.minimum(-stdtrit(worth * (count - 1), rates), most)[which] * np.sqrt(1 + 1 / count)
     # Wilson and Hilferty's quantile, in standard deviations.
     beyond = 2 / skewness * ((1 + skewness * normal / 6 - skewness**2 / 36) ** 3 - 1)
     return squares.expected * mean * (1 + spread * beyond)
 
 
-def _limits(usual: Squares, squares: Squares, alarm: Array, own: Array) -> Array:
+def _limits(usual: Squares, squares: Squares, alarm: Array, most: float, own: Array) -> Array:
     """The largest of the usual ones must not raise its `own` limit, as no new curve can."""
     rows = np.flatnonzero(usual.counts)
-    limits = upper_limit(usual[rows], squares, alarm)
+    limits = upper_limit(usual[rows], squares, alarm, most)
     if own.any():
         others = rows[np.argsort(usual.ratios[rows])[:-1]]
-        limits[own] = upper_limit(usual[others], squares[own], alarm[own])
+        limits[own] = upper_limit(usual[others], squares[own], alarm[own], most)
     return np.maximum(limits, ROUNDING)
 
 
@@ -105,40 +122,51 @@ class Verdict(NamedTuple):
 class Measures:
     """Squared distances and residuals: a row for each curve, and a column for each count of modes.
 
-    A curve's mark is an arbitrary sum of its values, by which it is known again.
+    A curve's mark is an arbitrary sum of its values, by which it is known again. Its `faults` are
+    what its bad cells add to its squared residual.
     """
 
     marks: Array
     distance: Squares
     residual: Squares
+    faults: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Measures"]) -> Self:
+        return _joined(parts)
 
     def take(self, rows: Array) -> "Measures":
-        return Measures(self.marks[rows], self.distance[rows], self.residual[rows])
+        return Measures(*(each[rows] for each in vars(self).values()))
 
-    def with_values(self, distance: Array, residual: Array) -> "Measures":
-        return Measures(
-            self.marks,
-            replace(self.distance, values=distance),
-            replace(self.residual, values=residual),
+    def with_values(self, distance: Array, residual: Array) -> Self:
+        return replace(
+            self,
+            distance=replace(self.distance, values=distance),
+            residual=replace(self.residual, values=residual),
         )
 
-    def judge(self, other: "Measures", alarm: float, beyond: Array | float = 0.0) -> Verdict:
+    def judge(self, other: "Measures", alarm: float, most: float = np.inf) -> Verdict:
         """Hold other curves to the limits that these usual, held-out ones set.
 
         One that is among these has its held-out values, since the modes have learnt from it.
-        `beyond` is added to the squared residuals after that.
         """
-        column = other.distance.values.shape[1] - 1
+        last = np.s_[:, other.distance.values.shape[1] - 1]
         rows, own = self._find(other.marks)
-        tests = [
-            (usual[:, column], squares[:, column])
-            for usual, squares in ((self.distance, other.distance), (self.residual, other.residual))
-        ]
+        distance, residual, usual = other.distance[last], other.residual[last], self.residual[last]
         # The two tests share the alarm, unless the modes leave nothing of a curve.
-        share = np.where(tests[1][1].counts, alarm / 2, alarm)
-        distance, residual = (np.where(own, usual.values[rows], new.values) for usual, new in tests)
-        limits = [_limits(*test, share, own) for test in tests]
-        return Verdict(*np.sqrt([distance, residual + beyond, *limits]))
+        share = np.where(residual.counts, alarm / 2, alarm)
+        squares = [
+            np.where(own, self.distance[last].values[rows], distance.values),
+            np.where(own, usual.values[rows], residual.values) + other.faults,
+            _limits(self.distance[last], distance, share, most, own),
+            _limits(replace(usual, values=usual.values + self.faults), residual, share, most, own),
+        ]
+        return Verdict(*np.sqrt(squares))
+
+    def admits(self, other: "Measures") -> Array:
+        """Whether each of the others could be one of these. Only a clear outlier is not."""
+        alarm = max(_LOSS / len(self.marks), _LEAST_TRIM)
+        return self.judge(other, alarm, _MAX_ADMITTED).extremity <= 1
 
     def _find(self, marks: Array) -> tuple[Array, Array]:
         order = np.argsort(self.marks)

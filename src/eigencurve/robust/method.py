@@ -61,7 +61,7 @@ class Robust(Method):
         try:
             return self.inner.fit(usual, domain, selection)
         except ValueError as error:
-            raise ValueError(f"{error} (This concerns the data without its outliers.)") from None
+            raise ValueError(f"Without its outliers, the data cannot be fitted. {error}") from None
 
 
 def _in_memory(curves: Curves) -> Curves:
@@ -85,7 +85,8 @@ def _seen(domain: Domain, curves: Curves) -> Domain:
 def _extended(model: Model, curves: Curves, sifted: Sifted, scored: bool) -> Model:
     """The usual curves' model, for all the curves. If `scored`, its own scores still hold."""
     inner, usual = cast(Integral, model.scorer), sifted.usual
-    reference = Reference(sifted.members.bulk(model.n_components))
+    count = model.n_components
+    reference = Reference(sifted.bulk if count <= sifted.bulk.rank else sifted.members.bulk(count))
     scorer = Screened(**vars(inner) | {"lengths": np.empty((2, 0)), "reference": reference})
     scores = np.empty((len(curves), model.n_components))
     if scored:

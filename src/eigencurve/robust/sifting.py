@@ -8,6 +8,7 @@ import numpy as np
 from eigencurve.data import Curves
 from eigencurve.model.bulk.bulk import Bulk
 from eigencurve.model.bulk.search import Members, find_members
+from eigencurve.model.limits import Measures
 from eigencurve.model.reference import example_count, scattered
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
@@ -18,6 +19,7 @@ from eigencurve.numerics.threads import parallel_map
 class Sifted(NamedTuple):
     space: Space
     members: Members
+    bulk: Bulk
     usual: Array
     #: The bad cells of the usual curves: their rows in the sample, their flat cells, and the
     #: values that should stand there.
@@ -30,34 +32,58 @@ class Sifted(NamedTuple):
         domain = space.domain
         points = space.encode(curves.rows.select(domain.cells))
         examples = points.read(scattered(len(curves), example_count(domain.size)))
-        if not np.isfinite(examples).all():
-            curves.count_gaps()  # refuses infinite values and empty curves
+        _refuse_faults(curves, examples)
         members = find_members(examples, domain.weights)
-        height = max(CACHE_CELLS // 2 // domain.size, 1)
-        task = partial(_sift_block, members.bulk(0), space, points, height)
-        usual, rows, cells, repairs = map(
-            np.concatenate, zip(*parallel_map(task, range(0, len(curves), height)))
-        )
+        bulk, height = members.bulk(0), _height(space)
+        task = partial(_sift_block, bulk, points, height)
+        measures, *others = zip(*parallel_map(task, range(0, len(curves), height)))
+        repairable, *repaired = map(np.concatenate, others)
+        joined = Measures.joined(measures)
+        _refuse_faults(curves, joined.marks)
+        usual = repairable & bulk.held_out.admits(joined)
+        rows, cells, repairs = (each[usual[repaired[0]]] for each in repaired)
+        repairs = (bulk.origin[cells] + bulk.unit * repairs) * _units(space)[cells]
         cells = cells if domain.cells is None else domain.cells[cells]
-        return cls(space, members, usual, rows, cells, repairs)
+        return cls(space, members, bulk, usual, rows, cells, repairs)
 
     def usual_curves(self, curves: Curves) -> Curves:
-        taken = curves.take(np.flatnonzero(self.usual))
-        values = np.ascontiguousarray(taken.values, float if len(self.rows) else None)
-        positions = self.usual.cumsum() - 1
-        values.reshape(len(values), -1)[positions[self.rows], self.cells] = self.repairs
-        return taken.with_values(values)
+        rows = np.flatnonzero(self.usual)
+        values = np.empty((len(rows), *curves.values.shape[1:]))
+
+        def copy(first: int) -> None:
+            values[first : first + height] = curves.values[rows[first : first + height]]
+
+        height = _height(self.space)
+        parallel_map(copy, range(0, len(rows), height))
+        values.reshape(len(rows), -1)[np.searchsorted(rows, self.rows), self.cells] = self.repairs
+        usual = curves.with_values(values)
+        usual.roster = curves.roster.take(rows)
+        return usual
 
     def is_in(self, space: Space) -> bool:
         """Whether that space has the same cells, in the same units."""
-        own, other = (each.decode(np.ones(each.domain.size)) for each in (self.space, space))
-        return np.array_equal(own, other)
+        return np.array_equal(_units(self.space), _units(space))
+
+
+def _refuse_faults(curves: Curves, numbers: Array) -> None:
+    """Name an infinite value, if these numbers from the curves suggest one."""
+    if not np.isfinite(numbers).all():
+        curves.count_gaps()
+
+
+def _height(space: Space) -> int:
+    return max(CACHE_CELLS // space.domain.size, 1)
+
+
+def _units(space: Space) -> Array:
+    return space.decode(np.ones(space.domain.size))
 
 
 @np.errstate(all="ignore")
-def _sift_block(bulk: Bulk, space: Space, points: Rows, height: int, first: int) -> list[Array]:
+def _sift_block(
+    bulk: Bulk, points: Rows, height: int, first: int
+) -> tuple[Measures, Array, Array, Array, Array]:
     curves = bulk.clean(points.read(slice(first, first + height)))
-    usual = bulk.admits(curves)
-    rows, cells = np.divmod(np.flatnonzero(curves.bad & usual[:, None]), points.shape[1])
-    repairs = bulk.origin[cells] + bulk.unit * curves.values[rows, cells]
-    return [usual, first + rows, cells, repairs * space.decode(np.ones(points.shape[1]))[cells]]
+    measures = bulk.modes.measure(curves, bulk.rank)[0]
+    rows, cells = np.divmod(np.flatnonzero(curves.bad), points.shape[1])
+    return measures, curves.is_repairable, first + rows, cells, curves.values[rows, cells]

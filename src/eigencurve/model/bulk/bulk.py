@@ -8,11 +8,8 @@ import numpy as np
 
 from eigencurve.model.bulk.screen import Cleaned, Screen
 from eigencurve.model.bulk.spectrum import Spectrum
-from eigencurve.model.limits import ROUNDING, TRIM, Measures, Squares, Verdict
+from eigencurve.model.limits import ROUNDING, Measures, Squares, Verdict
 from eigencurve.numerics import Array
-
-#: A curve with more bad cells than this share, and more than one, is bad as a whole.
-_MAX_BAD_SHARE = 0.15
 
 
 class Departures(NamedTuple):
@@ -51,10 +48,10 @@ class Modes:
         """The measures under 1..count modes, with the scores and the residuals under them all."""
         centred, basis = curves.values - self.screen.mean, self.basis[:count]
         scores = centred @ (basis * self.weights).T
-        residuals = centred - scores @ basis
+        residuals = np.subtract(centred, scores @ basis, out=centred)
         squares = np.square(scores)
         left = (np.square(residuals) @ self.weights)[:, None] + _after_each(squares)
-        known, expected, freedom = self._allowing_for(curves.missing | curves.bad)
+        known, expected, freedom = self._allowing_for(curves.missing)
         values = self.eigenvalues[:count]
         distance = Squares(
             (squares / values).cumsum(axis=1),
@@ -62,7 +59,7 @@ class Modes:
             np.maximum(known[:, :count].cumsum(axis=1), 1),
         )
         residual = Squares(left, expected[:, :count], freedom[:, :count])
-        return Measures(curves.marks, distance, residual), scores, residuals
+        return Measures(curves.marks, distance, residual, np.zeros(len(left))), scores, residuals
 
     def _allowing_for(self, absent: Array) -> tuple[Array, Array, Array]:
         """For each curve and mode: the share of the mode's variance that a filled curve shows,
@@ -91,13 +88,7 @@ class Modes:
 
 def _after_each(terms: Array) -> Array:
     """For each column, the sum of those to its right."""
-    return np.pad(terms[:, :0:-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
-
-
-def is_usual(held_out: Measures, measures: Measures, curves: Cleaned) -> Array:
-    """Whether each curve belongs to the bulk, once its bad cells are replaced."""
-    allowed = np.maximum(_MAX_BAD_SHARE * (~curves.missing).sum(axis=1), 1)
-    return (held_out.judge(measures, TRIM).extremity <= 1) & (curves.bad.sum(axis=1) <= allowed)
+    return terms @ np.tri(terms.shape[1], k=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +110,8 @@ class Bulk:
         return replace(self, modes=replace(self.modes, weights=weights / weights.sum()))
 
     def standardised(self, points: Array) -> Array:
-        return (points - self.origin) / self.unit
+        centred = points - self.origin
+        return np.multiply(centred, 1 / self.unit, out=centred)
 
     def clean(self, points: Array) -> Cleaned:
         return self.modes.screen.clean(self.standardised(points), self.modes.weights)
@@ -130,19 +122,16 @@ class Bulk:
             return points
         return np.where(curves.bad, self.origin + self.unit * curves.values, points)
 
-    def admits(self, curves: Cleaned) -> Array:
-        return is_usual(self.held_out, self.modes.measure(curves, self.rank)[0], curves)
-
     def departures(self, points: Array, count: int, alarm: float) -> Departures:
         """Bad cells have no say in the distance, and count in full towards the residual."""
         modes, curves = self.modes, self.clean(points)
         count = min(count, self.held_out.distance.values.shape[1])
         measures, scores, residuals = modes.measure(curves, count)
-        errors: Array | float = 0.0
         if curves.bad.any():
-            faults = np.where(curves.bad, self.standardised(points) - curves.values, 0)
-            residuals, errors = residuals + faults, np.square(faults) @ modes.weights
-        verdict = self.held_out.judge(measures, alarm, errors)
+            errors = curves.errors(self.standardised(points))
+            measures = replace(measures, faults=np.square(errors) @ modes.weights)
+            residuals += errors
+        verdict = self.held_out.judge(measures, alarm)
 
         def sized(parts: Array, sizes: Array) -> Array:
             parts[curves.missing] = 0

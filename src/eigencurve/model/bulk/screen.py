@@ -15,7 +15,8 @@ from eigencurve.numerics import Array
 CUT = 5.0
 #: While bad cells still pull a curve's fit, cells beyond these many deviations are set aside.
 _SUSPECT = 2.5
-_MAX_ROUNDS = 6
+#: Refitting ends once a curve's residuals are within this factor of the usual, or of the last.
+_SETTLED, _MAX_ROUNDS = 1.2, 6
 #: A cell's deviation is drawn towards the typical one, as by these many further curves...
 _PRIOR_CURVES = 5
 #: ...and is at least this share of it, so that a cell that seldom varies may do so a little.
@@ -26,6 +27,8 @@ _PER_MEAN_SIZE, _MEDIAN_SIZE, _UPPER_SIZE = 1.2533, 0.6745, 1.6449
 #: a thousand cells or less, down to three degrees of freedom.
 _TAIL_POWER = 4
 _TAIL_CELLS = 50_000
+#: A curve with more bad cells than this share, and more than one, is bad as a whole.
+_MAX_BAD_SHARE = 0.15
 
 
 class Cleaned(NamedTuple):
@@ -37,8 +40,23 @@ class Cleaned(NamedTuple):
     #: See `Measures`.
     marks: Array
 
+    @property
+    def is_repairable(self) -> Array:
+        if not self.bad.any():
+            return np.ones(len(self.bad), bool)
+        seen = self.missing.shape[1] - _count(self.missing)
+        return _count(self.bad) <= np.maximum(_MAX_BAD_SHARE * seen, 1)
+
+    def errors(self, observed: Array) -> Array:
+        """By how much each bad cell is wrong; zero at all others."""
+        return np.where(self.bad, observed - self.values, 0)
+
     def take(self, rows: Array) -> "Cleaned":
         return Cleaned(*(array[rows] for array in self))
+
+
+def _count(cells: Array) -> Array:
+    return np.add.reduce(cells.view(np.uint8), axis=1, dtype=np.int32)
 
 
 def marks_of(values: Array, missing: Array) -> Array:
@@ -79,46 +97,76 @@ class Screen:
         lost = gap_products(absent.astype(float), self.basis * weights, self.basis)
         return lost, np.diag(1 + self.noise / self.eigenvalues) - lost
 
-    def predict(self, centred: Array, absent: Array, weights: Array) -> Array:
-        """The expected centred curves, given the cells that are not absent."""
-        dual = (self.basis * weights).T
+    def expected_scores(self, centred: Array, absent: Array, weights: Array) -> Array:
+        """Given the cells that are not absent. The others must hold zeros."""
+        products = centred @ (self.basis * weights).T
         if not absent.any():
-            return centred @ dual / (1 + self.noise / self.eigenvalues) @ self.basis
-        products = np.where(absent, 0, centred) @ dual
-        normal = self.unseen(absent, weights)[1]
-        return np.linalg.solve(normal, products[..., None])[..., 0] @ self.basis
+            return products / (1 + self.noise / self.eigenvalues)
+        return np.linalg.solve(self.unseen(absent, weights)[1], products[..., None])[..., 0]
+
+    def fill(self, values: Array, absent: Array, weights: Array) -> Array:
+        """The values, with what the other cells predict in the absent ones."""
+        centred = values - self.mean
+        centred[absent] = 0
+        return self._filled(values, absent, self.expected_scores(centred, absent, weights))
+
+    def _filled(self, values: Array, absent: Array, scores: Array) -> Array:
+        if absent.any():
+            rows, cells = np.divmod(np.flatnonzero(absent), absent.shape[1])
+            values = values.copy()
+            values[rows, cells] = self.mean[cells] + (scores @ self.basis)[rows, cells]
+        return values
 
     def clean(self, values: Array, weights: Array) -> Cleaned:
         missing, centred = np.isnan(values), values - self.mean
-        fitted, marks = self.predict(centred, missing, weights), marks_of(values, missing)
-        bad = np.abs(centred - fitted) > self.tolerance
+        centred[missing] = 0
+        scores = self.expected_scores(centred, missing, weights)
+        sizes = self._sizes(centred, scores, missing)
+        bad = sizes > 1
         if len(rows := np.flatnonzero(bad.any(axis=1))):
-            bad[rows] = self._bad_cells(centred[rows], fitted[rows], missing[rows], weights)
-            fitted[rows] = self.predict(centred[rows], bad[rows] | missing[rows], weights)
-        if len(rows) or missing.any():
-            values = np.where(missing | bad, fitted + self.mean, values)
-        return Cleaned(values, missing, bad, marks)
+            bad[rows], scores[rows] = self._bad_cells(
+                centred[rows], missing[rows], sizes[rows], weights
+            )
+        filled = self._filled(values, missing | bad, scores)
+        return Cleaned(filled, missing, bad, marks_of(values, missing))
 
-    def _bad_cells(self, centred: Array, fitted: Array, missing: Array, weights: Array) -> Array:
+    def _sizes(self, centred: Array, scores: Array, missing: Array) -> Array:
+        """Of the residuals, in units of their tolerance."""
+        sizes = scores @ self.basis
+        sizes -= centred
+        sizes *= 1 / self.tolerance
+        sizes[missing] = 0
+        return np.abs(sizes, out=sizes)
+
+    def _bad_cells(
+        self, centred: Array, missing: Array, sizes: Array, weights: Array
+    ) -> tuple[Array, Array]:
         """Refit each curve without its suspect cells, until its residuals stop shrinking.
 
         Cells are judged by their own curve's residuals if those are large: a curve that is wrong
-        all over has no bad cells.
+        all over has no bad cells. The scores of the last fit are returned too.
         """
-        bad, rows = np.zeros(centred.shape, bool), np.arange(len(centred))
-        absent, before = missing, np.inf
+        bad, scores = np.zeros(centred.shape, bool), np.empty((len(centred), len(self.basis)))
+        rows, scale = np.arange(len(centred)), _own_scale(sizes, missing)
         for _ in range(_MAX_ROUNDS):
-            sizes = np.abs(centred - fitted) / self.tolerance
-            kept = np.maximum(absent.shape[1] - np.count_nonzero(absent, axis=1), 1)
-            scale = np.maximum(CUT * _PER_MEAN_SIZE * np.where(absent, 0, sizes).sum(1) / kept, 1)
-            bad[rows] = sizes > scale[:, None]
-            again = (scale < 0.8 * before) & ((scale > 1) | np.isinf(before))
+            absent = missing | (sizes > _SUSPECT / CUT * scale)
+            scores[rows] = self.expected_scores(centred * ~absent, absent, weights)
+            sizes = self._sizes(centred, scores[rows], missing)
+            before, scale = scale, _own_scale(sizes * ~absent, absent)
+            bad[rows] = sizes > scale
+            again = ((scale > _SETTLED) & (_SETTLED * scale < before))[:, 0]
             if not again.any():
                 break
-            absent = (missing | (sizes > _SUSPECT / CUT * scale[:, None]))[again]
-            rows, centred, missing, before = (x[again] for x in (rows, centred, missing, scale))
-            fitted = self.predict(centred, absent, weights)
-        return bad
+            rows, centred, missing, sizes, scale = (
+                each[again] for each in (rows, centred, missing, sizes, scale)
+            )
+        return bad, scores
+
+
+def _own_scale(sizes: Array, absent: Array) -> Array:
+    """How much larger than usual each curve's residuals are, as a column; at least 1."""
+    kept = np.maximum(absent.shape[1] - _count(absent), 1)
+    return np.maximum(CUT * _PER_MEAN_SIZE * (sizes @ np.ones(sizes.shape[1])) / kept, 1)[:, None]
 
 
 def _deviations(sizes: Array, seen: Array, weights: Array) -> Array:

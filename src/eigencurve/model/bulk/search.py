@@ -1,12 +1,13 @@
 """Finding the bulk: concentrate on a core of the curves, then let it grow."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from eigencurve.data.arrays import evenly
-from eigencurve.model.bulk.bulk import Bulk, Modes, is_usual
+from eigencurve.model.bulk.bulk import Bulk, Modes
 from eigencurve.model.bulk.screen import Cleaned, Screen, marks_of
 from eigencurve.model.bulk.spectrum import Spectrum
 from eigencurve.model.limits import ROUNDING, Measures
@@ -48,8 +49,12 @@ class Members(NamedTuple):
     def bulk(self, count: int) -> Bulk:
         """Ready for distances in `count` modes."""
         rank, modes, held_out = _describe(self.cleaned, self.weights, count)
-        curves = modes.screen.clean(self.values, self.weights)
-        cells = float(curves.bad.sum() / (~curves.missing).sum())
+        cells = float(self.cleaned.bad.sum() / (~self.cleaned.missing).sum())
+        # Bad cells that merely continue a heavy tail are usual, and the limits allow for them.
+        faults = np.square(self.cleaned.errors(self.values)) @ self.weights
+        as_seen = replace(held_out, faults=faults)
+        for _ in range(GROWTH_STEPS if cells else 0):
+            held_out = replace(held_out, faults=faults * held_out.admits(as_seen))
         return Bulk(self.origin, self.unit, modes, held_out, rank, 1 - self.share, cells)
 
 
@@ -58,21 +63,20 @@ def find_members(points: Array, weights: Array) -> Members:
     """The bulk of some points, which may have gaps."""
     weights = weights / weights.sum()
     origin, unit, curves = _without_wild_cells(points.astype(float), weights)
-    values = (points - origin) / unit
+    values = (points - origin) * (1 / unit)
     for _ in range(_FILLING_STEPS):
         spectrum, absent = Spectrum.of(curves.values, weights), curves.missing | curves.bad
         if not absent.any():
             break
-        screen = _screen(spectrum, curves, weights)
-        filled = screen.mean + screen.predict(values - screen.mean, absent, weights)
-        curves = curves._replace(values=np.where(absent, filled, values))
+        filled = _screen(spectrum, curves, weights).fill(values, absent, weights)
+        curves = curves._replace(values=filled)
     members = _core(spectrum, _membership_rank(spectrum, weights))
     least = members.sum()
 
     for step in range(GROWTH_STEPS):
         rank, modes, held_out = _describe(curves.take(members), weights, 0)
         before, curves = curves, modes.screen.clean(values, weights)
-        usual = is_usual(held_out, modes.measure(curves, rank)[0], curves)
+        usual = held_out.admits(modes.measure(curves, rank)[0]) & curves.is_repairable
         changed = (usual != members) | (usual & (curves.bad != before.bad).any(axis=1))
         members = usual if usual.sum() >= least else members
         if step and changed.mean() <= _SETTLED:

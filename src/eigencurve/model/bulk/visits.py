@@ -13,7 +13,7 @@ from eigencurve.data import SparseCurves
 from eigencurve.model.bulk.screen import CUT
 from eigencurve.model.bulk.search import CORE, GROWTH_STEPS
 from eigencurve.model.expansion import Expansion
-from eigencurve.model.limits import TRIM, Measures, Squares, Verdict
+from eigencurve.model.limits import Measures, Squares, Verdict
 from eigencurve.model.process import BATCH_VISITS, Process
 from eigencurve.model.scorer import SIGNATURE
 from eigencurve.numerics import Array
@@ -21,7 +21,7 @@ from eigencurve.numerics import Array
 #: A mode adds a dimension if this share of its squared length at the visits is new.
 _NEW_DIRECTION = 1e-8
 #: A fit flatters its own subjects about as if it had spent these many of them on each mode.
-_SUBJECTS_FOR_A_MODE = 1.0
+_SUBJECTS_FOR_A_MODE = 1.5
 _SIMULATED = 2000
 
 
@@ -63,22 +63,22 @@ def _measure(model: Expansion, process: Process, visits: SparseCurves) -> Measur
         _sums(visits, (visits.values - seen.mean) * mixture),
         Squares(np.square(along).cumsum(axis=1), used, np.maximum(used, 1)),
         Squares(residual * (spare > 0), spare, np.maximum(spare, 1)),
+        np.zeros(len(visits)),
     )
 
 
 def usual_measures(model: Expansion, process: Process, visits: SparseCurves) -> Measures:
     """The bulk's measures, as they would be for subjects that the fit had not seen."""
     measures = _measure(model, process, visits)
-    count, spent = model.n_curves, _SUBJECTS_FOR_A_MODE * (model.n_components + 1)
-    optimism = (count + spent) / max(count - spent, count / 2)
-    measures = measures.with_values(
-        optimism * measures.distance.values, optimism * measures.residual.values
-    )
+    # The further out a subject lies, the more it has drawn the fit towards itself.
+    leverage = min(_SUBJECTS_FOR_A_MODE * (model.n_components + 1) / model.n_curves, 1)
+    parts = measures.distance, measures.residual
+    measures = measures.with_values(*(x.values * (1 + leverage * x.ratios) for x in parts))
     squares = measures.distance.values[:, -1] + measures.residual.values[:, -1]
     sizes = (np.cbrt(squares / visits.counts) - 1) * np.sqrt(visits.counts)  # about normal
     members = core = sizes <= np.quantile(sizes, CORE)
     for _ in range(GROWTH_STEPS):
-        usual = core | (measures.take(members).judge(measures, TRIM).extremity <= 1)
+        usual = core | measures.take(members).admits(measures)
         if (usual == members).all():
             break
         members = usual
@@ -89,10 +89,8 @@ def departures(
     model: Expansion, process: Process, usual: Measures, visits: SparseCurves, alarm: float
 ) -> Departures:
     """A visit contributes by how badly the subject's other visits predict it."""
-    parts = [
-        usual.judge(_measure(model, process, some), alarm) for some in visits.batches(BATCH_VISITS)
-    ]
-    verdict, owners = Verdict(*np.hstack(parts)), visits.subjects
+    parts = [_measure(model, process, some) for some in visits.batches(BATCH_VISITS)]
+    verdict, owners = usual.judge(Measures.joined(parts), alarm), visits.subjects
     errors = process.left_out(visits).standardised
     total = np.square(verdict.distance / verdict.distance_limit)
     total += np.square(verdict.residual / verdict.residual_limit)
