@@ -119,6 +119,7 @@ def false_flags(names=METHODS, sizes=(20, 50, 200, 1000), first_seed=0):
 def speed():
     from robpy.pca import ROBPCA
 
+    warnings.simplefilter("ignore", FutureWarning)
     header("scenario", "curves x points", "robust fit", "robpy", "ratio")
     for name in ("shape10", "spikes"):
         values = faults.draw(name, 0, 5000, 200).values

@@ -33,6 +33,13 @@ def blanked(values, share):
     return np.where(missing, np.nan, values)
 
 
+def spoilt(values):
+    """With one bad curve and one bad cell."""
+    values[7] += 6 * np.sin(20 * T)
+    values[11, 9] += 5
+    return values
+
+
 def visits(values, t):
     rows, columns = np.nonzero(~np.isnan(values))
     return ec.SparseCurves(rows, t[columns], values[rows, columns])
@@ -74,6 +81,13 @@ CASES = {
     "multivariate": Case(noisy(T), T, two_variables, lambda data: ec.fit_multivariate(data, 3)),
     "out-of-core": Case(
         noisy(T), T, lambda x, t: ec.Curves(dask.array.from_array(x, (15, -1)), t), fit()
+    ),
+    "robust": Case(spoilt(noisy(T)), T, ec.Curves, fit(robust=True)),
+    "robust-gappy-smooth": Case(
+        blanked(spoilt(noisy(T)), 0.05), T, ec.Curves, fit(robust=True, smooth=True)
+    ),
+    "robust-multivariate": Case(
+        spoilt(noisy(T)), T, two_variables, lambda data: ec.fit_multivariate(data, 3, robust=True)
     ),
     "rotated": Case(noisy(T), T, ec.Curves, lambda data: ec.varimax(fit()(data))),
 }

@@ -12,7 +12,6 @@ import numpy as np
 
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Reading
-from eigencurve.cli.results import outlier_columns
 from eigencurve.data import Curves
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables.hints import Options, Question
@@ -112,6 +111,12 @@ def _in_order_of(variables: list[str], files: Sequence[Path]) -> list[Path]:
     return ordered
 
 
+def _for_json(values: Any) -> Any:
+    """JSON has no infinity, so a limit that too few curves leave open is null."""
+    array = np.asarray(values)
+    return (np.where(np.isinf(array), None, array) if array.dtype.kind == "f" else array).tolist()
+
+
 def run(
     path: Path, files: Sequence[Path], output: Path | None, as_json: bool, reading: Reading
 ) -> None:
@@ -128,7 +133,7 @@ def run(
     sample = model.conform(dict(zip(variables, samples)) if variables else samples[0])
     found = None if model.streamed else outliers(model, sample)
     scores = found.scores if found else model.transform(sample)
-    columns: dict[str, Any] = dict(outlier_columns(found)) if found else {}
+    columns: dict[str, Any] = found.columns if found else {}
     if isinstance(saved, Regression):
         interval = saved.predict_interval(
             sample, inputs.covariates(sample, list(saved.covariates.levels)) or None
@@ -140,10 +145,6 @@ def run(
             export.write_csv(table, str(scratch))
     if as_json:
         listed = {"ids": sample.ids.astype(str), "scores": scores, **columns}
-        print(
-            json.dumps(
-                {"n_curves": len(sample)} | {k: np.asarray(v).tolist() for k, v in listed.items()}
-            )
-        )
+        print(json.dumps({"n_curves": len(sample)} | {k: _for_json(v) for k, v in listed.items()}))
     elif not output:
         export.write_csv(table, sys.stdout.buffer)

@@ -12,7 +12,7 @@ from eigencurve.numerics import Array
 Usual = TypeVar("Usual")
 
 #: Limits are set by up to these many curves; by fewer long ones, but no fewer than the least.
-_MAX_EXAMPLES, _EXAMPLE_CELLS, _LEAST_EXAMPLES = 2000, 300_000, 300
+_MAX_EXAMPLES, _EXAMPLE_CELLS, _LEAST_EXAMPLES = 1000, 120_000, 400
 
 
 def example_count(size: int) -> int:

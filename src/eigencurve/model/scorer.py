@@ -53,6 +53,11 @@ class Scorer(ABC):
         """Where visits may lie, if that is not the model's grid."""
         return None
 
+    @property
+    def left_out_rows(self) -> Array:
+        """The training curves that have scores, but had no say in the modes."""
+        return np.zeros(0, int)
+
     @abstractmethod
     def conform(self, model: Expansion, data: Any) -> Sample:
         """Data checked against the model's domain, and put in its order."""

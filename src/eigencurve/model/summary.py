@@ -2,11 +2,14 @@
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
+
+import numpy as np
 
 from eigencurve.model import stability
 from eigencurve.model.expansion import Expansion
+from eigencurve.numerics import Array
 
 _HEADER = ("mode", "variance", "share", "cumulative")
 MAX_ROWS = 20
@@ -25,7 +28,10 @@ class Summary:
     remarks: list[str]
 
     @classmethod
-    def of(cls, model: Expansion, title: str, converged: bool, notes: Sequence[str]) -> Self:
+    def of(
+        cls, model: Expansion, title: str, converged: bool, notes: Sequence[str], left_out: Array
+    ) -> Self:
+        """The curves in the rows `left_out` had no say in the modes."""
         remarks = []
         if model.n_components > MAX_ROWS:
             remarks.append(f"The table shows the first {MAX_ROWS} modes.")
@@ -34,7 +40,7 @@ class Summary:
         if not converged:
             remarks.append("The fit did not converge: treat its figures as approximate.")
         if model.stands_out:
-            remarks += stability.remarks(model)
+            remarks += stability.remarks(_without(model, left_out))
         else:
             remarks.append("Noise alone gives modes of this size, so do not read their shapes.")
         if model.scores.size and (line := model.roster.dependence.describe(model.leading_scores)):
@@ -53,6 +59,13 @@ class Summary:
         body = row("th", _HEADER) + "".join(row("td", cells) for cells in self.table)
         notes = "".join(f"<p>{html.escape(line)}</p>" for line in self.remarks)
         return f"<p><b>{html.escape(self.headline)}</b></p><table>{body}</table>{notes}"
+
+
+def _without(model: Expansion, rows: Array) -> Expansion:
+    if not len(rows):
+        return model
+    kept = np.delete(np.arange(model.n_curves), rows)
+    return replace(model, roster=model.roster.take(kept), scores=model.scores[kept])
 
 
 def _headline(model: Expansion, title: str) -> str:

@@ -52,7 +52,7 @@ def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = No
 
 
 def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
-    """Curves shaded by their score distance. The flagged ones stand out, the worst by name."""
+    """Curves shaded by their score distance. Groups stand out, and lone outliers, by name."""
     sample, ax = model.conform(data), canvas.one_axes(ax)
     found = diagnostics.outliers(model, sample, level)
     domain = (
@@ -67,11 +67,16 @@ def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = Non
         subjects(
             ax, domain, sample, rows[steps == step], color=BLUE, lw=0.7, alpha=0.04 + 0.09 * step
         )
-    worst = np.argsort(-found.extremity)[: min(found.flagged.sum(), canvas.MAX_CURVES)]
+    grouped = found.group > 0
+    for group in np.unique(found.group[grouped]):
+        members, shade = np.flatnonzero(found.group == group), canvas.colour(group + 1)
+        shown = members[canvas.spread_out(len(members))]
+        subjects(ax, domain, sample, shown, f"group {group}", color=shade, lw=0.6, alpha=0.5)
+    worst = found.ranking[~grouped[found.ranking]][: canvas.MAX_CURVES]
     subjects(ax, domain, sample, worst[3:], color=RED, lw=0.8)
     for row, dashes in zip(worst, ("-", "--", ":")):
         subjects(ax, domain, sample, np.array([row]), str(found.ids[row]), color=RED, ls=dashes)
     ax.set_title(f"Shaded by score distance; {found.flagged.sum():,} flagged")
-    if len(worst):
+    if found.flagged.any():
         canvas.legend(ax, title="most unusual")
     return ax

@@ -36,9 +36,15 @@ def chosen_rows(sample: Sample, view: View, found: Outliers | None) -> Array:
     most = int(np.clip(_MAX_VALUES // len(view.cells), 2 * LISTED_OUTLIERS, _MAX_CURVES))
     if found is None or len(sample) <= most:
         return evenly(len(sample), most)
-    return np.union1d(
-        evenly(len(sample), most - LISTED_OUTLIERS), np.argsort(-found.extremity)[:LISTED_OUTLIERS]
-    )
+    return np.union1d(evenly(len(sample), most - LISTED_OUTLIERS), _listed(found))
+
+
+def _listed(found: Outliers) -> Array:
+    """The head of the ranking. A group is represented by its most extreme curve."""
+    ranking = found.ranking
+    groups = found.group[ranking]
+    heads = ranking[(groups > 0) & (np.diff(groups, prepend=0) > 0)]
+    return np.r_[ranking[groups == 0][: LISTED_OUTLIERS - len(heads)], heads]
 
 
 def subjects(
@@ -89,14 +95,26 @@ def colourings(meta: Any, clusters: Array | None, rows: Array) -> list[dict[str,
 
 
 def outliers(found: Outliers, rows: Array) -> dict[str, Any]:
-    extremity = found.extremity[rows]
-    worst = np.argsort(-extremity)[: min(int(np.sum(extremity > 1)), LISTED_OUTLIERS)]
+    """The plots have multiples of each curve's own limits."""
+    listed = found.take(_listed(found))
+    table = [
+        {
+            "row": int(row),
+            "group": int(listed.group[at]),
+            "place": listed.worst[at][:100],
+            "distance": f"{listed.distance[at]:.3g} ({listed.distance_limit[at]:.3g})",
+            "residual": f"{listed.residual[at]:.3g} ({listed.residual_limit[at]:.3g})",
+        }
+        for at, row in enumerate(np.searchsorted(rows, _listed(found)))
+    ]
     return {
-        "count": int(found.flagged.sum()),
-        "distance": found.distance[rows].tolist(),
-        "residual": found.residual[rows].tolist(),
+        "remarks": found.remarks,
+        "rows": rows.tolist(),
+        "distance": (found.distance / found.distance_limit)[rows].round(4).tolist(),
+        "residual": (found.residual / found.residual_limit)[rows].round(4).tolist(),
         "flagged": found.flagged[rows].tolist(),
-        "worst": worst.tolist(),
+        "group": found.group[rows].tolist(),
+        "worst": table,
     }
 
 

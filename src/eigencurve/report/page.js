@@ -173,16 +173,31 @@ function showScores() {
   return draw($("scores"), [...traces, ring(x, y)], { xaxis, yaxis, showlegend: Boolean(by?.levels) });
 }
 
-function showOutliers() {
-  const { distance, residual, flagged } = numbers.outliers;
-  const group = (wanted) => range(flagged.length).filter((row) => flagged[row] === wanted);
-  const traces = [
-    points(group(false), distance, residual, { color: BLUE }, "usual"),
-    points(group(true), distance, residual, { color: RED, symbol: "diamond" }, "flagged"),
-    ring(distance, residual),
+function outlierTraces(x, y) {
+  const { flagged, group } = numbers.outliers;
+  const where = (test) => range(flagged.length).filter(test);
+  const groups = range(Math.max(...group)).map((at) => {
+    const marker = { color: PALETTE[at + 2], symbol: "square" };
+    return points(where((row) => group[row] === at + 1), x, y, marker, `group ${at + 1}`);
+  });
+  return [
+    points(where((row) => !flagged[row]), x, y, { color: BLUE }, "usual"),
+    points(where((row) => flagged[row] && !group[row]), x, y, { color: RED, symbol: "diamond" }, "flagged"),
+    ...groups,
+    ring(x, y),
   ];
-  const [xaxis, yaxis] = ["score distance", "residual"].map((label) => side(label, { rangemode: "tozero" }));
-  return draw($("outliers"), traces, { xaxis, yaxis, showlegend: true });
+}
+
+function showOutliers() {
+  const { distance, residual, rows } = numbers.outliers;
+  const style = { type: "line", line: { color: "#8a8a8a", width: 1, dash: "dash" } };
+  const level = { ...style, xref: "paper", x0: 0, x1: 1, y0: 1, y1: 1 };
+  const upright = { ...style, yref: "paper", y0: 0, y1: 1, x0: 1, x1: 1 };
+  const fromZero = (label) => side(label, { rangemode: "tozero" });
+  const extremity = distance.map((value, row) => Math.max(value, residual[row]));
+  draw($("control"), outlierTraces(rows, extremity), { xaxis: side("row"), yaxis: fromZero("the larger / limit"), shapes: [level] });
+  const [xaxis, yaxis] = ["distance / limit", "residual / limit"].map(fromZero);
+  return draw($("outliers"), outlierTraces(distance, residual), { xaxis, yaxis, shapes: [level, upright], showlegend: true });
 }
 
 function observedTrace(part, p, row) {
@@ -267,7 +282,7 @@ function reveal(row) {
   pick(row);
   $("picked").scrollIntoView({ behavior: "smooth", block: "nearest" });
 }
-for (const plot of [$("scores"), $("outliers")]) {
+for (const plot of [$("scores"), $("outliers"), $("control")]) {
   plot?.on("plotly_click", (event) => reveal(event.points[0].customdata));
 }
 document.querySelectorAll("#worst button").forEach((button) => {

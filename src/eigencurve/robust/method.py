@@ -51,7 +51,7 @@ class Robust(Method):
         curves = _in_memory(as_curves(sample, None, self.title))
         sifted = Sifted.of(curves, self.inner.space(curves, _seen(domain, curves)))
         for _ in range(_SCALINGS):
-            model = self._fit_usual(sifted.usual_curves(curves), domain, selection)
+            model = self._fit_usual(sifted.repaired(curves, sifted.usual), domain, selection)
             if sifted.is_in(model.space):
                 return _extended(model, curves, sifted, scored=True)
             sifted = Sifted.of(curves, model.space)
@@ -87,12 +87,13 @@ def _extended(model: Model, curves: Curves, sifted: Sifted, scored: bool) -> Mod
     inner, usual = cast(Integral, model.scorer), sifted.usual
     count = model.n_components
     reference = Reference(sifted.bulk if count <= sifted.bulk.rank else sifted.members.bulk(count))
-    scorer = Screened(**vars(inner) | {"lengths": np.empty((2, 0)), "reference": reference})
+    scorer = Screened(**vars(inner), outlying=np.flatnonzero(~usual))
+    scorer = replace(scorer, lengths=np.empty((2, 0)), reference=reference)
     scores = np.empty((len(curves), model.n_components))
     if scored:
         scores[usual] = model.scores
-    if len(others := np.flatnonzero(~(usual & scored))):
-        scores[others] = scorer.scores(model, curves.take(others))
+    if (others := ~(usual & scored)).any():
+        scores[others] = inner.scores(model, sifted.repaired(curves, others))
     return replace(
         model,
         recipe=Robust(cast(OnGrid, model.recipe)),
@@ -104,7 +105,7 @@ def _extended(model: Model, curves: Curves, sifted: Sifted, scored: bool) -> Mod
 
 
 def _account(sifted: Sifted) -> str:
-    left_out, cells = int(np.sum(~sifted.usual)), len(sifted.cells)
+    left_out, cells = int(np.sum(~sifted.usual)), int(sifted.usual[sifted.rows].sum())
     if not (left_out or cells):
         return "The fit found no outliers to leave out."
     return (

@@ -1,6 +1,6 @@
 """Scores that a curve's bad cells have no say in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,12 @@ from eigencurve.numerics.blocks import Sums
 @dataclass(frozen=True, eq=False)
 class Screened(Integral):
     """Bad cells are replaced by what the rest of their curve predicts, as they were for the fit."""
+
+    outlying: Array = field(kw_only=True)
+
+    @property
+    def left_out_rows(self) -> Array:
+        return self.outlying
 
     def prepared(self, model: Expansion, points: Array) -> Array:
         bulk = self.bulk(model)

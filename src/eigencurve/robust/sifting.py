@@ -21,8 +21,7 @@ class Sifted(NamedTuple):
     members: Members
     bulk: Bulk
     usual: Array
-    #: The bad cells of the usual curves: their rows in the sample, their flat cells, and the
-    #: values that should stand there.
+    #: The bad cells: their rows, their flat positions, and the values that should stand there.
     rows: Array
     cells: Array
     repairs: Array
@@ -37,17 +36,17 @@ class Sifted(NamedTuple):
         bulk, height = members.bulk(0), _height(space)
         task = partial(_sift_block, bulk, points, height)
         measures, *others = zip(*parallel_map(task, range(0, len(curves), height)))
-        repairable, *repaired = map(np.concatenate, others)
+        repairable, rows, cells, repairs = map(np.concatenate, others)
         joined = Measures.joined(measures)
         _refuse_faults(curves, joined.marks)
         usual = repairable & bulk.held_out.admits(joined)
-        rows, cells, repairs = (each[usual[repaired[0]]] for each in repaired)
         repairs = (bulk.origin[cells] + bulk.unit * repairs) * _units(space)[cells]
         cells = cells if domain.cells is None else domain.cells[cells]
         return cls(space, members, bulk, usual, rows, cells, repairs)
 
-    def usual_curves(self, curves: Curves) -> Curves:
-        rows = np.flatnonzero(self.usual)
+    def repaired(self, curves: Curves, chosen: Array) -> Curves:
+        """A copy of the curves that a mask chooses, with their bad cells replaced."""
+        rows, own = np.flatnonzero(chosen), chosen[self.rows]
         values = np.empty((len(rows), *curves.values.shape[1:]))
 
         def copy(first: int) -> None:
@@ -55,10 +54,11 @@ class Sifted(NamedTuple):
 
         height = _height(self.space)
         parallel_map(copy, range(0, len(rows), height))
-        values.reshape(len(rows), -1)[np.searchsorted(rows, self.rows), self.cells] = self.repairs
-        usual = curves.with_values(values)
-        usual.roster = curves.roster.take(rows)
-        return usual
+        positions = (chosen.cumsum() - 1)[self.rows[own]]
+        values.reshape(len(rows), -1)[positions, self.cells[own]] = self.repairs[own]
+        taken = curves.with_values(values)
+        taken.roster = curves.roster.take(rows)
+        return taken
 
     def is_in(self, space: Space) -> bool:
         """Whether that space has the same cells, in the same units."""

@@ -32,7 +32,7 @@ _AXES, _DIRECTIONS = 20, 250
 _PROBES, _TURNS, _BEYOND = 40, 8, 0.5
 _CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 10, 2
 #: Growth ends once fewer than this share of the curves change sides.
-_SETTLED = 0.003
+_SETTLED = 0.01
 
 
 class Members(NamedTuple):

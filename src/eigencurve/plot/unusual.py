@@ -1,0 +1,125 @@
+"""Monitoring: curves against their limits, in the order of the rows, and where they differ."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eigencurve.data import Axis, Domain
+from eigencurve.data.intake import Sample
+from eigencurve.diagnostics import Outliers, outliers
+from eigencurve.model import Model
+from eigencurve.numerics import Array
+from eigencurve.plot import canvas
+from eigencurve.plot.canvas import BLUE, GREY, INK, RED
+
+_NAMED = 3
+#: Beyond this multiple of a limit, a linear scale would hide the usual curves.
+_LINEAR_UP_TO = 5
+
+
+def _mark(ax: Axes, found: Outliers, x: Array, y: Array, flagged: Array) -> None:
+    """The lone curves among the `flagged`, the worst by name, and each group in its own colour."""
+    for group in np.unique(found.group[flagged]):
+        rows = flagged & (found.group == group)
+        shade, marker = (canvas.colour(group + 1), "s") if group else (RED, "D")
+        name = f"{f'group {group}' if group else 'flagged'} ({rows.sum():,})"
+        ax.plot(x[rows], y[rows], marker, color=shade, markersize=4, label=name)
+    for row in found.ranking[:_NAMED]:
+        if flagged[row] and not found.group[row]:
+            name = canvas.literal(found.ids[row])
+            ax.annotate(name, (x[row], y[row]), (4, 2), textcoords="offset points", size="small")
+
+
+def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
+    """Each curve's distance and residual, as multiples of its own limits."""
+    found, ax = outliers(model, data, level), canvas.one_axes(ax)
+    x, y = found.distance / found.distance_limit, found.residual / found.residual_limit
+    ax.plot(x[~found.flagged], y[~found.flagged], ".", color=BLUE, alpha=0.6, markersize=5)
+    ax.axvline(1, color=GREY, ls="--", lw=1, label=f"{100 * level:g}% limits")
+    ax.axhline(1, color=GREY, ls="--", lw=1)
+    _mark(ax, found, x, y, found.flagged)
+    for values, set_scale, side in ((x, ax.set_xscale, ax.xaxis), (y, ax.set_yscale, ax.yaxis)):
+        if values.max() > _LINEAR_UP_TO:
+            set_scale("symlog", linthresh=1, subs=range(2, 10))
+            side.set_major_formatter("{x:g}")
+    ax.set(xlabel="distance / limit", ylabel="residual / limit")
+    ax.set(xlim=(0, 1.15 * max(x.max(), 1)), ylim=(0, 1.15 * max(y.max(), 1)))
+    canvas.legend(ax)
+    return ax
+
+
+def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:
+    """The distances and the residuals in the order of the rows, each with its limit."""
+    sample = model.conform(data)
+    found, dates = outliers(model, sample, level), sample.roster.dates
+    is_dated = dates is not None and (np.diff(dates) >= 0).all()
+    time = Axis(dates, "date", "date") if is_dated else Axis(np.arange(len(sample)), "row")
+    column = canvas.panel_grid(axes, 2, 1, sharex=True)
+    if axes is None:
+        column[0, 0].figure.set_size_inches(8, 4.6)
+    for ax, name in zip(column[:, 0], ("distance", "residual")):
+        values, limits = found.columns[name], found.columns[f"{name}_limit"]
+        ax.plot(time.points, values, color=BLUE, lw=0.7)
+        ax.step(time.points, limits, where="mid", color=INK, ls="--", lw=1, label="limit")
+        _mark(ax, found, time.points, values, values > limits)
+        ax.set(ylabel=name, ylim=(0, None))
+        canvas.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    canvas.label(column[-1, 0].xaxis, time)
+    return canvas.returned(column)
+
+
+def contributions(
+    model: Model, data: Any, curve: Any = None, level: float = 0.99, axes: Any = None
+) -> Any:
+    """Where one curve is unusual, with its bad cells. `curve` is a position or a text id; the
+    default is the first of the ranking."""
+    sample = model.conform(data)
+    found = outliers(model, sample, level)
+    found = found.take(np.array([_position(sample, found, curve)]))
+    values, bad = found.contributions, found.cells
+    if values.ndim == 1:  # an entry for each visit
+        visits = model.visits(sample.take(found.rows))
+        domain = replace(
+            model.domain, axes=(visits.axis(visits.times),), value_label="contribution"
+        )
+        row = canvas.panel_grid(axes, 1, 1)
+        _draw_along(row[0, 0], domain, values, bad, stems=True)
+    else:
+        parts = list(canvas.parts_of(model.space.domain, np.concatenate([values, bad])))
+        row = canvas.panel_grid(axes, 1, len(parts), sharey=all(len(p.axes) == 1 for p, _ in parts))
+        for ax, (domain, (own, own_bad)) in zip(row[0], parts):
+            label = f"contribution of {domain.value_label}" if len(parts) > 1 else "contribution"
+            domain = replace(domain, value_label=label)
+            if len(domain.axes) > 1:
+                canvas.images(np.array([ax]), domain, own[None])
+            else:
+                _draw_along(ax, domain, own, own_bad > 0, stems=bool(domain.variables))
+    title = f"{found.ids[0]}: {found.extremity[0]:.2f} times its limit"
+    row[0, 0].set_title(canvas.literal(title))
+    return canvas.returned(row)
+
+
+def _position(sample: Sample, found: Outliers, curve: Any) -> int:
+    if curve is None:
+        return int(np.append(found.ranking, found.extremity.argmax())[0])
+    if isinstance(curve, str):
+        return int(sample.roster.rows_named(np.array([curve]))[0])
+    if not isinstance(curve, int | np.integer) or not -len(sample) <= curve < len(sample):
+        raise ValueError(
+            f"curve must be a text id or a position below {len(sample)}, not {curve!r}."
+        )
+    return int(curve)
+
+
+def _draw_along(ax: Axes, domain: Domain, values: Array, bad: Array, stems: bool) -> None:
+    points = domain.axes[0].points
+    if stems:
+        ax.vlines(points, 0, values, color=BLUE, lw=1)
+    look = {"ls": "", "marker": "o", "markersize": 3} if stems else {}
+    canvas.lines(ax, domain, values, color=BLUE, **look)
+    ax.axhline(0, color=GREY, lw=0.6)
+    if bad.any():
+        ax.plot(points[bad], values[bad], "x", color=RED, label="bad value")
+        canvas.legend(ax)
