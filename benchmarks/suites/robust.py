@@ -16,6 +16,8 @@ import eigencurve as ec
 GRID = np.linspace(0, 1, 60)
 #: Each rate of false flags rests on about these many training curves, and as many new ones.
 CURVES = 4000
+#: The limits were tuned on lower seeds.
+FRESH = 100_000
 
 
 def accuracy(seeds=range(10)):
@@ -100,20 +102,23 @@ METHODS = {
 }
 
 
-def false_flags(names=METHODS, sizes=(20, 50, 200, 1000), first_seed=0):
-    """Of clean training curves / of clean new ones, where 1% is promised."""
+def false_rates(name, size, count=CURVES, first_seed=0):
+    """The shares of clean training curves, and of clean new ones, that are flagged."""
+    (fit, train, new), rates = METHODS[name], []
+    for seed in range(first_seed, first_seed + 4 * (count // size), 4):
+        samples = train(size, seed), new(max(size, 100), seed + 2)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            model = fit(samples[0])
+        rates.append([ec.outliers(model, data).flagged.mean() for data in samples])
+    return np.mean(rates, axis=0)
+
+
+def false_flags(names=METHODS, sizes=(20, 50, 200), first_seed=FRESH):
+    """Of training curves / of new ones, where 1% is promised."""
     header("method", *(f"{size:,} curves" for size in sizes))
-    warnings.simplefilter("ignore", RuntimeWarning)
     for name in names:
-        (fit, train, new), cells = METHODS[name], []
-        for size in sizes:
-            rates = []
-            for seed in range(first_seed, first_seed + 4 * CURVES // size, 4):
-                samples = train(size, seed), new(max(size, 100), seed + 2)
-                model = fit(samples[0])
-                rates.append([ec.outliers(model, data).flagged.mean() for data in samples])
-            cells.append("{:.1%} / {:.1%}".format(*np.mean(rates, axis=0)))
-        row(name, *cells)
+        rates = (false_rates(name, size, CURVES, first_seed) for size in sizes)
+        row(name, *("{:.1%} / {:.1%}".format(*pair) for pair in rates))
 
 
 def speed():

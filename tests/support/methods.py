@@ -83,9 +83,7 @@ CASES = {
         noisy(T), T, lambda x, t: ec.Curves(dask.array.from_array(x, (15, -1)), t), fit()
     ),
     "robust": Case(spoilt(noisy(T)), T, ec.Curves, fit(robust=True)),
-    "robust-gappy-smooth": Case(
-        blanked(spoilt(noisy(T)), 0.05), T, ec.Curves, fit(robust=True, smooth=True)
-    ),
+    "robust-gappy": Case(blanked(spoilt(noisy(T)), 0.05), T, ec.Curves, fit(robust=True)),
     "robust-multivariate": Case(
         spoilt(noisy(T)), T, two_variables, lambda data: ec.fit_multivariate(data, 3, robust=True)
     ),

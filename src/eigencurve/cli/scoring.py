@@ -114,7 +114,9 @@ def _in_order_of(variables: list[str], files: Sequence[Path]) -> list[Path]:
 def _for_json(values: Any) -> Any:
     """JSON has no infinity, so a limit that too few curves leave open is null."""
     array = np.asarray(values)
-    return (np.where(np.isinf(array), None, array) if array.dtype.kind == "f" else array).tolist()
+    if array.dtype.kind != "f":
+        return array.tolist()
+    return np.ma.masked_invalid(array).tolist()
 
 
 def run(

@@ -56,7 +56,7 @@ class Outliers:
 
     @property
     def ranking(self) -> Array:
-        """The flagged curves' positions: lone ones first, then each group; the most extreme first."""
+        """The flagged curves' positions: lone ones, then each group; the most extreme first."""
         return np.lexsort((-self.extremity, self.group, ~self.flagged))[: self.flagged.sum()]
 
     @cached_property

@@ -114,7 +114,8 @@ def fit_curves(curves: Curves, request: Request) -> Model:
 def fit_robustly(sample: Sample, grid: Any, request: Request) -> Model:
     """On the grid, where a cell can be compared with the same cell of other curves."""
     if request.names_sparse_method:
-        request.for_visits().allow(robust=True)
+        reason = f"with method={request.method!r}, since cells are compared on a shared grid"
+        refuse_options(reason, robust=True)
     curves = sample if isinstance(sample, Curves) else _robust_table(sample, grid, request)
     domain = curves.domain(request.periodic, request.quadrature, request.weights)
     if np.isnan(curves.rows.sample(1)).any():  # a point that no curve has is missing in any one

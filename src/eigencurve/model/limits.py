@@ -66,7 +66,7 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> 
 
     count = len(usual.values)
     if count < _LEAST_CURVES:
-        return np.where(squares.counts, np.inf, 0)
+        return np.full(len(alarm), np.inf)
     mean = usual.ratios.mean() + ROUNDING
     # Squared coefficients of variation: chi-squared's own, and whatever the sample adds to it.
     nominal, observed = np.mean(2 / usual.freedom), usual.ratios.var(ddof=1) / mean**2
@@ -93,6 +93,8 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> 
 def _limits(usual: Squares, squares: Squares, alarm: Array, most: float, own: Array) -> Array:
     """The largest of the usual ones must not raise its `own` limit, as no new curve can."""
     rows = np.flatnonzero(usual.counts)
+    if not len(rows) and len(usual.values) >= _LEAST_CURVES:  # the modes left nothing of any
+        return np.where(squares.counts, np.inf, ROUNDING)
     limits = upper_limit(usual[rows], squares, alarm, most)
     if own.any():
         others = rows[np.argsort(usual.ratios[rows])[:-1]]

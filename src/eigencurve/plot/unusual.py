@@ -54,8 +54,9 @@ def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None
     """The distances and the residuals in the order of the rows, each with its limit."""
     sample = model.conform(data)
     found, dates = outliers(model, sample, level), sample.roster.dates
-    is_dated = dates is not None and (np.diff(dates) >= 0).all()
-    time = Axis(dates, "date", "date") if is_dated else Axis(np.arange(len(sample)), "row")
+    time = Axis(np.arange(len(sample)), "row")
+    if dates is not None and (np.diff(dates) >= 0).all():
+        time = Axis(dates, "date", "date")
     column = canvas.panel_grid(axes, 2, 1, sharex=True)
     if axes is None:
         column[0, 0].figure.set_size_inches(8, 4.6)
@@ -117,7 +118,7 @@ def _draw_along(ax: Axes, domain: Domain, values: Array, bad: Array, stems: bool
     points = domain.axes[0].points
     if stems:
         ax.vlines(points, 0, values, color=BLUE, lw=1)
-    look = {"ls": "", "marker": "o", "markersize": 3} if stems else {}
+    look: dict[str, Any] = {"ls": "", "marker": "o", "markersize": 3} if stems else {}
     canvas.lines(ax, domain, values, color=BLUE, **look)
     ax.axhline(0, color=GREY, lw=0.6)
     if bad.any():

@@ -10,6 +10,7 @@ from eigencurve.data import Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
 from eigencurve.dense.methods import MAX_GAPPY_CELLS, OnGrid
 from eigencurve.model import Method, Model, Selection
+from eigencurve.model.bulk.search import LEAST_CURVES
 from eigencurve.model.integral import Integral
 from eigencurve.model.reference import Reference
 from eigencurve.numerics.blocks import unmasked
@@ -49,6 +50,11 @@ class Robust(Method):
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         curves = _in_memory(as_curves(sample, None, self.title))
+        if len(curves) < LEAST_CURVES:
+            raise ValueError(
+                f"A robust fit needs at least {LEAST_CURVES} curves to tell the bulk from the "
+                f"rest, but this has {len(curves)}. ec.outliers still finds a lone outlier."
+            )
         sifted = Sifted.of(curves, self.inner.space(curves, _seen(domain, curves)))
         for _ in range(_SCALINGS):
             model = self._fit_usual(sifted.repaired(curves, sifted.usual), domain, selection)
@@ -78,7 +84,7 @@ def _seen(domain: Domain, curves: Curves) -> Domain:
     rows = curves.rows.select(domain.cells)
     if domain.variables or not np.isnan(rows.read(slice(1))).any():
         return domain
-    seen = ~np.isnan(rows.read()).all(axis=0)
+    seen = np.isnan(rows.read()).sum(axis=0) < len(curves)
     return domain if seen.all() else domain.masked(seen)
 
 

@@ -32,7 +32,7 @@ class Sifted(NamedTuple):
         points = space.encode(curves.rows.select(domain.cells))
         examples = points.read(scattered(len(curves), example_count(domain.size)))
         _refuse_faults(curves, examples)
-        members = find_members(examples, domain.weights)
+        members = find_members(examples, domain)
         bulk, height = members.bulk(0), _height(space)
         task = partial(_sift_block, bulk, points, height)
         measures, *others = zip(*parallel_map(task, range(0, len(curves), height)))
@@ -40,7 +40,8 @@ class Sifted(NamedTuple):
         joined = Measures.joined(measures)
         _refuse_faults(curves, joined.marks)
         usual = repairable & bulk.held_out.admits(joined)
-        repairs = (bulk.origin[cells] + bulk.unit * repairs) * _units(space)[cells]
+        units = _units(space)
+        repairs = (bulk.origin * units)[cells] + (bulk.unit * units)[cells] * repairs
         cells = cells if domain.cells is None else domain.cells[cells]
         return cls(space, members, bulk, usual, rows, cells, repairs)
 

@@ -96,7 +96,7 @@ class Bulk:
     """Its `modes` are those of (point - origin) / unit, for points of a model's space."""
 
     origin: Array
-    unit: float
+    unit: Array | float
     modes: Modes
     held_out: Measures
     #: The number of modes that decided which curves belong.
@@ -107,7 +107,13 @@ class Bulk:
 
     def weighted(self, weights: Array) -> Self:
         """With the weights of a grid that it was moved to."""
-        return replace(self, modes=replace(self.modes, weights=weights / weights.sum()))
+        weights = weights * np.square(self.unit / self.norm(weights))
+        return replace(self, modes=replace(self.modes, weights=weights))
+
+    def norm(self, weights: Array) -> float:
+        """The length, in the model's space, of what has length 1 here."""
+        largest = np.max(self.unit)
+        return float(largest * np.sqrt(np.sum(weights * np.square(self.unit / largest))))
 
     def standardised(self, points: Array) -> Array:
         centred = points - self.origin
@@ -145,10 +151,11 @@ class Bulk:
             curves,
         )
 
-    def variances(self, dual: Array) -> Array:
-        """The bulk's variance of the scores `points @ dual.T`, as far as its modes describe it."""
-        along = np.square(self.unit * dual @ self.modes.basis.T)
-        return along @ self.modes.eigenvalues + np.square(self.unit * dual) @ self.modes.variance
+    def covariance(self, dual: Array) -> Array:
+        """The bulk's, of the scores `points @ dual.T`. What its modes leave counts as white."""
+        modes, dual = self.modes, self.unit * dual
+        along = dual @ modes.basis.T
+        return along * modes.eigenvalues @ along.T + dual * modes.variance @ dual.T
 
     def moved(self, move: Callable[[Array], Array]) -> Self:
         modes = self.modes

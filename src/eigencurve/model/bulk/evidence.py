@@ -1,6 +1,5 @@
 """One pass over curves on a grid, which holds each of them to the bulk."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -26,7 +25,7 @@ def evidence_of(
     widths = np.cumsum([count, len(Verdict._fields), 1, SIGNATURE])
     table = rows.sweep(task, widths[-1])[1]
     scores, measures, worst, signature = np.split(table, widths[:-1], axis=1)
-    verdict = Verdict(*measures.T.copy()).in_units(bulk.unit * math.sqrt(domain.weights.sum()))
+    verdict = Verdict(*measures.T.copy()).in_units(bulk.norm(domain.weights))
     cells, which = np.unique(worst[:, 0].astype(int), return_inverse=True)
     return Evidence(scores.copy(), verdict, _places(domain, cells)[which], signature.astype("f4"))
 
@@ -54,9 +53,8 @@ def explanation_of(model: Expansion, bulk: Bulk, rows: Rows, alarm: float) -> Ex
     domain = model.space.domain
     task = partial(_explanation_task, bulk, model.n_components, alarm)
     contributions, bad = np.split(rows.sweep(task, 2 * domain.size)[1], 2, axis=1)
-    return Explanation(
-        domain.unflatten(contributions / domain.weights.sum()), domain.unflatten(bad, 0) > 0
-    )
+    contributions *= bulk.modes.weights / domain.weights
+    return Explanation(domain.unflatten(contributions), domain.unflatten(bad, 0) > 0)
 
 
 def _explanation_task(bulk: Bulk, count: int, alarm: float, block: Array) -> tuple[Sums, Array]:

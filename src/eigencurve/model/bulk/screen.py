@@ -15,8 +15,9 @@ from eigencurve.numerics import Array
 CUT = 5.0
 #: While bad cells still pull a curve's fit, cells beyond these many deviations are set aside.
 _SUSPECT = 2.5
-#: Refitting ends once a curve's residuals are within this factor of the usual, or of the last.
-_SETTLED, _MAX_ROUNDS = 1.2, 6
+#: Refitting ends once a curve's residuals are within this factor of the usual ones, or shrink by
+#: less than this one.
+_NEARLY_USUAL, _PROGRESS, _MAX_ROUNDS = 1.2, 1.05, 10
 #: A cell's deviation is drawn towards the typical one, as by these many further curves...
 _PRIOR_CURVES = 5
 #: ...and is at least this share of it, so that a cell that seldom varies may do so a little.
@@ -37,8 +38,6 @@ class Cleaned(NamedTuple):
     values: Array
     missing: Array
     bad: Array
-    #: See `Measures`.
-    marks: Array
 
     @property
     def is_repairable(self) -> Array:
@@ -46,6 +45,13 @@ class Cleaned(NamedTuple):
             return np.ones(len(self.bad), bool)
         seen = self.missing.shape[1] - _count(self.missing)
         return _count(self.bad) <= np.maximum(_MAX_BAD_SHARE * seen, 1)
+
+    @property
+    def marks(self) -> Array:
+        """See `Measures`. A curve that is cleaned differently counts as another."""
+        size, absent = self.values.shape[1], self.missing | self.bad
+        values = self.values * ~absent if absent.any() else self.values
+        return values @ np.sin(1 + np.arange(size)) / np.sqrt(size)
 
     def errors(self, observed: Array) -> Array:
         """By how much each bad cell is wrong; zero at all others."""
@@ -57,11 +63,6 @@ class Cleaned(NamedTuple):
 
 def _count(cells: Array) -> Array:
     return np.add.reduce(cells.view(np.uint8), axis=1, dtype=np.int32)
-
-
-def marks_of(values: Array, missing: Array) -> Array:
-    mixture = np.sin(1 + np.arange(values.shape[1])) / np.sqrt(values.shape[1])
-    return (np.where(missing, 0, values) if missing.any() else values) @ mixture
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +128,7 @@ class Screen:
             bad[rows], scores[rows] = self._bad_cells(
                 centred[rows], missing[rows], sizes[rows], weights
             )
-        filled = self._filled(values, missing | bad, scores)
-        return Cleaned(filled, missing, bad, marks_of(values, missing))
+        return Cleaned(self._filled(values, missing | bad, scores), missing, bad)
 
     def _sizes(self, centred: Array, scores: Array, missing: Array) -> Array:
         """Of the residuals, in units of their tolerance."""
@@ -154,7 +154,7 @@ class Screen:
             sizes = self._sizes(centred, scores[rows], missing)
             before, scale = scale, _own_scale(sizes * ~absent, absent)
             bad[rows] = sizes > scale
-            again = ((scale > _SETTLED) & (_SETTLED * scale < before))[:, 0]
+            again = ((scale > _NEARLY_USUAL) & (_PROGRESS * scale < before))[:, 0]
             if not again.any():
                 break
             rows, centred, missing, sizes, scale = (

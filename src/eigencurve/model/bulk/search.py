@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigencurve.data import Domain
 from eigencurve.data.arrays import evenly
 from eigencurve.model.bulk.bulk import Bulk, Modes
-from eigencurve.model.bulk.screen import Cleaned, Screen, marks_of
+from eigencurve.model.bulk.screen import CUT, Cleaned, Screen
 from eigencurve.model.bulk.spectrum import Spectrum
 from eigencurve.model.limits import ROUNDING, Measures
 from eigencurve.model.selection import Selection
@@ -18,17 +19,17 @@ from eigencurve.numerics.threads import blas_threads
 #: The bulk is at least this share. Two groups of more equal size are both part of it.
 CORE = 0.6
 #: Among fewer curves no minority can be told from the rest.
-_LEAST_CURVES = 10
+LEAST_CURVES = 15
 #: Cells are screened with at most these many modes, and distances have at most these many.
 _MAX_SCREENING_MODES, _MAX_MODES = 12, 30
 #: Each mode that screens cells needs these many curves and cells; each of a distance, these curves.
 _CURVES_TO_SCREEN, _CELLS_TO_SCREEN, _CURVES_TO_MEASURE = 5, 3, 3
-#: A cell is wild beyond these many robust deviations, if its curve has at most this share of such.
+#: A cell is wild beyond these many robust deviations, unless this share of its row or column is.
 _WILD, _WILD_SHARE = 3.5, 0.25
 _PER_MEDIAN_SIZE = 1.4826
 #: The core is sought among these many leading axes, from these many directions through two curves.
 _AXES, _DIRECTIONS = 20, 250
-#: Further directions start at these many curves, and turn towards those beyond this many deviations.
+#: Further directions start at these many curves, and turn towards those this far along them.
 _PROBES, _TURNS, _BEYOND = 40, 8, 0.5
 _CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 10, 2
 #: Growth ends once fewer than this share of the curves change sides.
@@ -39,16 +40,17 @@ class Members(NamedTuple):
     """The examples that belong to the bulk, as (point - origin) / unit: as seen, and cleaned."""
 
     origin: Array
-    unit: float
+    unit: Array | float
     weights: Array
     values: Array
     cleaned: Cleaned
+    least_tolerance: Array
     share: float
 
     @blas_threads(1)
     def bulk(self, count: int) -> Bulk:
         """Ready for distances in `count` modes."""
-        rank, modes, held_out = _describe(self.cleaned, self.weights, count)
+        rank, modes, held_out = _describe(self.cleaned, self.weights, self.least_tolerance, count)
         cells = float(self.cleaned.bad.sum() / (~self.cleaned.missing).sum())
         # Bad cells that merely continue a heavy tail are usual, and the limits allow for them.
         faults = np.square(self.cleaned.errors(self.values)) @ self.weights
@@ -59,22 +61,28 @@ class Members(NamedTuple):
 
 
 @blas_threads(1)
-def find_members(points: Array, weights: Array) -> Members:
+def find_members(points: Array, domain: Domain) -> Members:
     """The bulk of some points, which may have gaps."""
-    weights = weights / weights.sum()
-    origin, unit, curves = _without_wild_cells(points.astype(float), weights)
+    # As if each variable's axes had unit length, so that its cells compare with the others'.
+    stretch = np.sqrt(domain.measures())
+    weights = domain.weights / stretch**2
+    weights /= weights.sum()
+    origin, size, wild, floor = _first_look(points * stretch, weights)
+    origin, unit = origin / stretch, size / stretch
     values = (points - origin) * (1 / unit)
+    missing = np.isnan(values)
+    curves = Cleaned(np.where(missing | wild, 0, values), missing, wild)
     for _ in range(_FILLING_STEPS):
         spectrum, absent = Spectrum.of(curves.values, weights), curves.missing | curves.bad
         if not absent.any():
             break
-        filled = _screen(spectrum, curves, weights).fill(values, absent, weights)
+        filled = _screen(spectrum, curves, weights, floor).fill(values, absent, weights)
         curves = curves._replace(values=filled)
     members = _core(spectrum, _membership_rank(spectrum, weights))
     least = members.sum()
 
-    for step in range(GROWTH_STEPS):
-        rank, modes, held_out = _describe(curves.take(members), weights, 0)
+    for step in range(GROWTH_STEPS if len(points) >= LEAST_CURVES else 0):
+        rank, modes, held_out = _describe(curves.take(members), weights, floor, 0)
         before, curves = curves, modes.screen.clean(values, weights)
         usual = held_out.admits(modes.measure(curves, rank)[0]) & curves.is_repairable
         changed = (usual != members) | (usual & (curves.bad != before.bad).any(axis=1))
@@ -82,36 +90,43 @@ def find_members(points: Array, weights: Array) -> Members:
         if step and changed.mean() <= _SETTLED:
             break
     share = float(members.mean())
-    return Members(origin, unit, weights, values[members], curves.take(members), share)
+    return Members(origin, unit, weights, values[members], curves.take(members), floor, share)
 
 
-def _without_wild_cells(points: Array, weights: Array) -> tuple[Array, float, Cleaned]:
-    """The median, a typical distance from it, and the points in those terms."""
+def _first_look(points: Array, weights: Array) -> tuple[Array, float, Array, Array]:
+    """The median; a typical distance from it; the values that are wild by themselves; and each
+    cell's least tolerance, in units of that distance."""
     missing = np.isnan(points)
-    origin = _column_medians(points, missing)
+    origin = _column_medians(points)
     centred = points - origin
-    deviation = _PER_MEDIAN_SIZE * _column_medians(np.abs(centred), missing)
+    deviation = _PER_MEDIAN_SIZE * _column_medians(np.abs(centred))
     wild = (np.abs(centred) > _WILD * deviation) & (deviation > 0)
-    wild &= wild.mean(axis=1, keepdims=True) < _WILD_SHARE
+    wild &= (wild.mean(axis=1, keepdims=True) < _WILD_SHARE) & (wild.mean(axis=0) < _WILD_SHARE)
+    # Where most values are the same, as on dry days, the others are judged among themselves.
+    floor, tied = np.zeros(len(origin)), deviation == 0
+    others = np.where(centred[:, tied] == 0, np.nan, np.abs(centred[:, tied]))
+    floor[tied] = CUT * _PER_MEDIAN_SIZE * _column_medians(others)
+    if len(points) < LEAST_CURVES:
+        wild[:], floor[:] = False, np.nanmax(np.abs(centred)) / ROUNDING
     centred[missing | wild] = 0
     peak = np.abs(centred).max() or 1.0
     lengths = np.sqrt(np.square(centred / peak) @ weights)
     unit = float(peak * (np.median(lengths[lengths > 0]) if lengths.any() else 1))
-    marks = marks_of((points - origin) / unit, missing)
-    return origin, unit, Cleaned(centred / unit, missing, wild, marks)
+    return origin, unit, wild, floor / unit
 
 
-def _column_medians(values: Array, missing: Array) -> Array:
+def _column_medians(values: Array) -> Array:
     """The lower median of each column's values; zero for a column without any."""
-    middle = np.maximum(len(values) - missing.sum(axis=0) - 1, 0) // 2
+    middle = np.maximum(len(values) - np.isnan(values).sum(axis=0) - 1, 0) // 2
     return np.nan_to_num(np.sort(values.T, axis=1)[np.arange(len(middle)), middle])
 
 
-def _screen(spectrum: Spectrum, curves: Cleaned, weights: Array) -> Screen:
+def _screen(spectrum: Spectrum, curves: Cleaned, weights: Array, floor: Array) -> Screen:
     count, size = curves.values.shape
     most = min(_MAX_SCREENING_MODES, count // _CURVES_TO_SCREEN, size // _CELLS_TO_SCREEN)
     seen = ~(curves.missing | curves.bad)
-    return Screen.of(spectrum, spectrum.beyond_noise(most, weights), seen, weights)
+    screen = Screen.of(spectrum, spectrum.beyond_noise(most, weights), seen, weights)
+    return replace(screen, tolerance=np.maximum(screen.tolerance, floor))
 
 
 def _membership_rank(spectrum: Spectrum, weights: Array) -> int:
@@ -121,13 +136,15 @@ def _membership_rank(spectrum: Spectrum, weights: Array) -> int:
     return spectrum.beyond_noise(most, weights)
 
 
-def _describe(curves: Cleaned, weights: Array, count: int) -> tuple[int, Modes, Measures]:
+def _describe(
+    curves: Cleaned, weights: Array, floor: Array, count: int
+) -> tuple[int, Modes, Measures]:
     """The modes of these curves, and each one's measures under the modes of the others."""
     spectrum = Spectrum.of(curves.values, weights)
     rank = _membership_rank(spectrum, weights)
     most = min(_MAX_MODES, len(curves.values) // _CURVES_TO_MEASURE, spectrum.rank)
     count = max(min(count, most), rank)
-    modes = Modes.of(spectrum, _screen(spectrum, curves, weights), count, weights)
+    modes = Modes.of(spectrum, _screen(spectrum, curves, weights, floor), count, weights)
     held_out = modes.measure(curves, count)[0].with_values(*spectrum.held_out(count))
     return rank, modes, held_out
 
@@ -139,7 +156,7 @@ def _core(spectrum: Spectrum, rank: int) -> Array:
     often hold a tight group of outliers.
     """
     count = len(spectrum.scores)
-    if count < _LEAST_CURVES:
+    if count < LEAST_CURVES:
         return np.ones(count, bool)
     size, scores = math.ceil(CORE * count), spectrum.scores[:, :_AXES]
     rest = np.square(spectrum.scores[:, _AXES:]).sum(axis=1)
