@@ -103,6 +103,14 @@ def test_the_bad_cells_are_the_planted_ones(name):
     assert sample.bad_cells[np.arange(200), places][sample.bad].all()
 
 
+def test_a_large_local_fault_is_not_smeared_over_the_modes():
+    sample = faults.draw("clean", 0)
+    model, late = ec.fit(sample.values, sample.grid), sample.grid > 0.6
+    found = ec.outliers(model, sample.values[:5] + 100 * late)
+    shares = found.contributions * model.weights
+    assert (shares[:, late].sum(axis=1) > 0.98 * shares.sum(axis=1)).all()
+
+
 def test_a_bad_visit_is_named():
     visits = suite.visits(150, 0)
     values, wrong = visits.values.copy(), visits.starts[3] + 1

@@ -32,6 +32,40 @@ def test_without_bad_cells_it_is_the_plain_fit_of_the_good_curves(options):
     assert model.summary.remarks[:2] == [*oracle.summary.remarks, model.notes[-1]][:2]
 
 
+@pytest.mark.parametrize("count", [200, 3000])
+def test_bad_curves_bad_cells_and_gaps_together(count):
+    sample, generator = faults.draw("shape10", 1, count), np.random.default_rng(0)
+    values, chance = sample.values.copy(), generator.random(sample.values.shape)
+    values[chance < 0.02] += 30
+    values[chance > 0.9] = values[:, 50] = np.nan
+    model = ec.fit(values, sample.grid, robust=True)
+    oracle = ec.fit(np.where(np.arange(100) == 50, np.nan, sample.values[~sample.bad]), sample.grid)
+    assert_allclose(model.eigenvalues, oracle.eigenvalues, rtol=0.03)
+    assert_allclose(model.scores[~sample.bad], oracle.scores, atol=0.1)
+    assert_allclose(model.transform(values), model.scores, atol=1e-9)
+
+
+def test_one_slipped_decimal_does_not_set_a_variables_scale():
+    values = faults.draw("clean", 0).values[:, 5::10] * np.geomspace(1, 1e4, 10)
+    spoilt = values.copy()
+    spoilt[3, 2] *= 1000
+    model, oracle = ec.pca(spoilt, 3, scale=True, robust=True), ec.pca(values, 3, scale=True)
+    assert_allclose(model.eigenvalues, oracle.eigenvalues, rtol=0.01)
+    assert_allclose(model.reconstruct(spoilt)[3, 2], values[3, 2], rtol=0.1)
+
+
+def test_surfaces_and_the_estimator():
+    sample = faults.draw("dropouts", 0)
+    found = ec.FPCA(3, robust=True).fit(sample.values.reshape(200, 10, 10))
+    assert faults.errors(sample, found.components_.reshape(3, -1), 1)[0] < 2
+
+
+def test_two_groups_of_equal_size_are_both_fitted():
+    values = faults.draw("clean", 0).values
+    values[::2] += 30
+    assert_allclose(ec.fit(values, robust=True).mean, values.mean(axis=0), atol=0.3)
+
+
 def test_rain_on_one_day_in_ten_is_no_fault():
     generator = np.random.default_rng(0)
     rain = generator.exponential(1, (200, 100)) * (generator.random((200, 100)) < 0.1)

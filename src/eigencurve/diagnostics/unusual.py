@@ -84,8 +84,8 @@ class Outliers:
             members = self.group == number
             places, counts = np.unique(self.worst[members], return_counts=True)
             lines.append(
-                f"{members.sum():,} of them resemble each other, as group {number}, and differ "
-                f"most at {places[counts.argmax()]}: {_some(self.ids[members])}."
+                f"{members.sum():,} of them resemble each other, as group {number} "
+                f"({_some(self.ids[members])}), and differ most at {places[counts.argmax()]}."
             )
         return lines
 
@@ -106,7 +106,7 @@ class Outliers:
 
 
 def _some(ids: Array) -> str:
-    return ", ".join(map(str, ids[:_LISTED])) + ", ..." * (len(ids) > _LISTED)
+    return ", ".join(map(str, ids[:_LISTED])) + " and others" * (len(ids) > _LISTED)
 
 
 def outliers(model: Model, data: Any, level: float = 0.99) -> Outliers:

@@ -12,7 +12,7 @@ from eigencurve.diagnostics import Outliers, outliers
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
-from eigencurve.plot.canvas import BLUE, GREY, INK, RED
+from eigencurve.plot.canvas import BLUE, GREY, RED
 
 _NAMED = 3
 #: Beyond this multiple of a limit, a linear scale would hide the usual curves.
@@ -51,7 +51,7 @@ def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = No
 
 
 def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:
-    """The distances and the residuals in the order of the rows, each with its limit."""
+    """The distances and the residuals in the order of the rows, as multiples of their limits."""
     sample = model.conform(data)
     found, dates = outliers(model, sample, level), sample.roster.dates
     time = Axis(np.arange(len(sample)), "row")
@@ -61,11 +61,11 @@ def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None
     if axes is None:
         column[0, 0].figure.set_size_inches(8, 4.6)
     for ax, name in zip(column[:, 0], ("distance", "residual")):
-        values, limits = found.columns[name], found.columns[f"{name}_limit"]
+        values = found.columns[name] / found.columns[f"{name}_limit"]
         ax.plot(time.points, values, color=BLUE, lw=0.7)
-        ax.step(time.points, limits, where="mid", color=INK, ls="--", lw=1, label="limit")
-        _mark(ax, found, time.points, values, values > limits)
-        ax.set(ylabel=name, ylim=(0, None))
+        ax.axhline(1, color=GREY, ls="--", lw=1, label=f"{100 * level:g}% limit")
+        _mark(ax, found, time.points, values, values > 1)
+        ax.set(ylabel=f"{name} / limit", ylim=(0, None))
         canvas.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
     canvas.label(column[-1, 0].xaxis, time)
     return canvas.returned(column)

@@ -13,17 +13,20 @@ from eigencurve.numerics import Array
 
 
 class Departures(NamedTuple):
-    """How curves differ from the bulk. Both parts have a norm of 1 at their limit."""
+    """How curves differ from the mean, and from the nearest usual curve.
+
+    These are sized by the distance and by the residual, so each has a norm of 1 at its limit.
+    """
 
     verdict: Verdict
-    within: Array
-    beyond: Array
+    from_mean: Array
+    from_usual: Array
     cleaned: Cleaned
 
     @property
     def contributions(self) -> Array:
         """NaN where a cell was not seen."""
-        return np.where(self.cleaned.missing, np.nan, self.within**2 + self.beyond**2)
+        return np.where(self.cleaned.missing, np.nan, self.from_mean**2 + self.from_usual**2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,10 +146,13 @@ class Bulk:
             parts[curves.missing] = 0
             return parts * (sizes / np.sqrt(np.square(parts) @ modes.weights + 1e-300))[:, None]
 
-        within = scores / np.sqrt(modes.eigenvalues[:count]) @ modes.basis[:count]
+        # Projecting a far curve would smear a local fault over all of the modes. So it is
+        # compared with the curve of the same direction that lies on the limit.
+        ratio = verdict.distance / verdict.distance_limit
+        residuals += scores * (1 - 1 / np.maximum(ratio, 1))[:, None] @ modes.basis[:count]
         return Departures(
             verdict,
-            sized(within, verdict.distance / verdict.distance_limit),
+            sized(curves.values - modes.screen.mean, ratio),
             sized(residuals, verdict.residual / verdict.residual_limit),
             curves,
         )

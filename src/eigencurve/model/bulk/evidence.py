@@ -45,7 +45,9 @@ def _evidence_task(
     verdict[found.cleaned.missing.all(axis=1) | np.isinf(block).any(axis=1)] = np.nan
     worst = np.fmax(found.contributions, -1).argmax(axis=1)
     scores = (prepare(block) - centre) @ dual
-    return [], np.column_stack([scores, verdict, worst, (found.within + found.beyond) @ sketch])
+    return [], np.column_stack(
+        [scores, verdict, worst, (found.from_mean + found.from_usual) @ sketch]
+    )
 
 
 def explanation_of(model: Expansion, bulk: Bulk, rows: Rows, alarm: float) -> Explanation:
