@@ -103,6 +103,16 @@ def test_the_bad_cells_are_the_planted_ones(name):
     assert sample.bad_cells[np.arange(200), places][sample.bad].all()
 
 
+def test_common_spikes_do_not_pass_for_the_tail_of_heavy_noise():
+    generator = np.random.default_rng(0)
+    values = faults.draw("clean", 0).values + generator.standard_t(5, (200, 100))
+    spikes = generator.random(values.shape) < 0.01
+    values += spikes * generator.uniform(5, 60, values.shape)
+    flagged = ec.outliers(ec.fit(values), values).flagged
+    assert flagged[(values > 50).any(axis=1)].all()
+    assert flagged[~spikes.any(axis=1)].mean() < 0.05
+
+
 def test_a_large_local_fault_is_not_smeared_over_the_modes():
     sample = faults.draw("clean", 0)
     model, late = ec.fit(sample.values, sample.grid), sample.grid > 0.6

@@ -104,12 +104,12 @@ class Integral(Scorer):
             bulk = self._bulk_of(model, examples_of(self.as_fitted(model, sample), count))
         else:
             points = stand_ins(model, self.factor, self.variance, self.lengths)
-            bulk = find_members(points, model.space.domain).bulk(model.n_components)
+            bulk = find_members(points, model.space).bulk(model.n_components)
         return replace(self, reference=Reference(bulk))
 
     def _bulk_of(self, model: Expansion, examples: Curves) -> Bulk:
         points = self._rows(model, examples).read()
-        return find_members(points, model.space.domain).bulk(model.n_components)
+        return find_members(points, model.space).bulk(model.n_components)
 
     def bulk(self, model: Expansion) -> Bulk:
         assert self.reference is not None, "for_outliers comes first"

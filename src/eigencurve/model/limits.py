@@ -18,6 +18,9 @@ _EXTRAPOLATION = 6.0
 #: For the error in its variance, a skewed value is worth 2 / (kurtosis - 1) normal ones. A few
 #: curves cannot show that well, so it is kept within these bounds.
 _WORTH = (0.25, 0.4)
+#: No Gaussian sum of squares has a longer tail than one squared normal, which lies 17 steps from
+#: its median to its upper quartile beyond that median once in 10^4. This allows for longer ones.
+_GROSS = 60
 #: Sums of squares are in units of the total variance, and below this they are rounding error.
 ROUNDING = 1e-12
 #: Curves whose marks differ by less are the same curve.
@@ -90,14 +93,26 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> 
     return squares.expected * mean * (1 + spread * beyond)
 
 
+def _count_plausible(ascending: Squares) -> int:
+    """A gross value that slipped into the bulk must not widen its limits."""
+    ratios = ascending.ratios
+    if len(ratios) < _LEAST_CURVES:
+        return len(ratios)
+    middle, upper = ratios[len(ratios) // 2], ratios[3 * len(ratios) // 4]
+    least_step = middle / np.sqrt(ascending.freedom.mean())  # about chi-squared's own
+    return int(np.searchsorted(ratios, middle + _GROSS * max(upper - middle, least_step), "right"))
+
+
 def _limits(usual: Squares, squares: Squares, alarm: Array, most: float, own: Array) -> Array:
     """The largest of the usual ones must not raise its `own` limit, as no new curve can."""
     rows = np.flatnonzero(usual.counts)
     if not len(rows) and len(usual.values) >= _LEAST_CURVES:  # the modes left nothing of any
         return np.where(squares.counts, np.inf, ROUNDING)
-    limits = upper_limit(usual[rows], squares, alarm, most)
+    rows = rows[np.argsort(usual.ratios[rows])]
+    plausible = _count_plausible(usual[rows])
+    limits = upper_limit(usual[rows[:plausible]], squares, alarm, most)
     if own.any():
-        others = rows[np.argsort(usual.ratios[rows])[:-1]]
+        others = rows[: min(plausible, len(rows) - 1)]
         limits[own] = upper_limit(usual[others], squares[own], alarm[own], most)
     return np.maximum(limits, ROUNDING)
 

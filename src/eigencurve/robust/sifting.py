@@ -32,7 +32,7 @@ class Sifted(NamedTuple):
         points = space.encode(curves.rows.select(domain.cells))
         examples = points.read(scattered(len(curves), example_count(domain.size)))
         _refuse_faults(curves, examples)
-        members = find_members(examples, domain)
+        members = find_members(examples, space)
         bulk, height = members.bulk(0), _height(space)
         task = partial(_sift_block, bulk, points, height)
         measures, *others = zip(*parallel_map(task, range(0, len(curves), height)))

@@ -30,6 +30,8 @@ _TAIL_POWER = 4
 _TAIL_CELLS = 50_000
 #: A curve with more bad cells than this share, and more than one, is bad as a whole.
 _MAX_BAD_SHARE = 0.15
+#: A curve's bad cells are few up to this multiple of one more than the median number.
+_FEW = 3
 
 
 class Cleaned(NamedTuple):
@@ -45,6 +47,12 @@ class Cleaned(NamedTuple):
             return np.ones(len(self.bad), bool)
         seen = self.missing.shape[1] - _count(self.missing)
         return _count(self.bad) <= np.maximum(_MAX_BAD_SHARE * seen, 1)
+
+    @property
+    def sets_limits(self) -> Array:
+        """Not the curves with many more bad cells than most, which may be of another kind."""
+        counts = _count(self.bad)
+        return counts <= _FEW * (1 + np.median(counts))
 
     @property
     def marks(self) -> Array:

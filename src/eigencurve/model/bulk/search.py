@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.data import Domain
 from eigencurve.data.arrays import evenly
 from eigencurve.model.bulk.bulk import Bulk, Modes
 from eigencurve.model.bulk.screen import CUT, Cleaned, Screen
 from eigencurve.model.bulk.spectrum import Spectrum
 from eigencurve.model.limits import ROUNDING, Measures
 from eigencurve.model.selection import Selection
+from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 
@@ -54,20 +54,23 @@ class Members(NamedTuple):
         cells = float(self.cleaned.bad.sum() / (~self.cleaned.missing).sum())
         # Bad cells that merely continue a heavy tail are usual, and the limits allow for them.
         faults = np.square(self.cleaned.errors(self.values)) @ self.weights
-        as_seen = replace(held_out, faults=faults)
-        for _ in range(GROWTH_STEPS if cells else 0):
-            held_out = replace(held_out, faults=faults * held_out.admits(as_seen))
+        faults = faults[self.cleaned.sets_limits]
+        held_out = replace(
+            held_out, faults=faults * held_out.admits(replace(held_out, faults=faults))
+        )
         return Bulk(self.origin, self.unit, modes, held_out, rank, 1 - self.share, cells)
 
 
 @blas_threads(1)
-def find_members(points: Array, domain: Domain) -> Members:
+def find_members(points: Array, space: Space) -> Members:
     """The bulk of some points, which may have gaps."""
     # As if each variable's axes had unit length, so that its cells compare with the others'.
-    stretch = np.sqrt(domain.measures())
-    weights = domain.weights / stretch**2
+    stretch = np.sqrt(space.domain.measures())
+    weights = space.domain.weights / stretch**2
     weights /= weights.sum()
     origin, size, wild, floor = _first_look(points * stretch, weights)
+    if len(points) < LEAST_CURVES or not space.is_linear:  # there a cell is no measurement
+        wild[:], floor[:] = False, 1 / ROUNDING
     origin, unit = origin / stretch, size / stretch
     values = (points - origin) * (1 / unit)
     missing = np.isnan(values)
@@ -106,8 +109,6 @@ def _first_look(points: Array, weights: Array) -> tuple[Array, float, Array, Arr
     floor, tied = np.zeros(len(origin)), deviation == 0
     others = np.where(centred[:, tied] == 0, np.nan, np.abs(centred[:, tied]))
     floor[tied] = CUT * _PER_MEDIAN_SIZE * _column_medians(others)
-    if len(points) < LEAST_CURVES:
-        wild[:], floor[:] = False, np.nanmax(np.abs(centred)) / ROUNDING
     centred[missing | wild] = 0
     peak = np.abs(centred).max() or 1.0
     lengths = np.sqrt(np.square(centred / peak) @ weights)
@@ -139,14 +140,14 @@ def _membership_rank(spectrum: Spectrum, weights: Array) -> int:
 def _describe(
     curves: Cleaned, weights: Array, floor: Array, count: int
 ) -> tuple[int, Modes, Measures]:
-    """The modes of these curves, and each one's measures under the modes of the others."""
+    """The modes of these curves, and the held-out measures of those that are to set limits."""
     spectrum = Spectrum.of(curves.values, weights)
     rank = _membership_rank(spectrum, weights)
     most = min(_MAX_MODES, len(curves.values) // _CURVES_TO_MEASURE, spectrum.rank)
     count = max(min(count, most), rank)
     modes = Modes.of(spectrum, _screen(spectrum, curves, weights, floor), count, weights)
     held_out = modes.measure(curves, count)[0].with_values(*spectrum.held_out(count))
-    return rank, modes, held_out
+    return rank, modes, held_out.take(curves.sets_limits)
 
 
 def _core(spectrum: Spectrum, rank: int) -> Array:
