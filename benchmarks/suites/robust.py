@@ -17,7 +17,7 @@ GRID = np.linspace(0, 1, 60)
 #: Each rate of false flags rests on about these many training curves, and as many new ones.
 CURVES = 4000
 #: The limits were tuned on lower seeds.
-FRESH = 100_000
+FRESH = 200_000
 
 
 def accuracy(seeds=range(10)):
@@ -49,9 +49,12 @@ def curves(count, seed):
     return ec.simulation.simulate(count, GRID, 6, "wiener", "exponential", seed, noise=0.1)
 
 
-def blanked(count, seed):
+def blanked(count, seed, share=0.2):
     values = curves(count, seed)
-    return np.where(np.random.default_rng([1, seed]).random(values.shape) < 0.2, np.nan, values)
+    return np.where(np.random.default_rng([1, seed]).random(values.shape) < share, np.nan, values)
+
+
+halved = partial(blanked, share=0.5)
 
 
 def cut_short(count, seed):
@@ -90,6 +93,9 @@ METHODS = {
     "gaps, then complete": (partial(ec.fit, method="dense"), blanked, curves),
     "complete, then gaps": (ec.fit, curves, blanked),
     "complete, then cut short": (ec.fit, curves, cut_short),
+    "cut short": (partial(ec.fit, method="dense"), cut_short, cut_short),
+    "half missing": (partial(ec.fit, method="dense"), halved, halved),
+    "half missing, then complete": (ec.fit, halved, curves),
     "robust, gaps": (partial(ec.fit, robust=True), blanked, blanked),
     "vectors": (partial(ec.pca, scale=True), vectors, vectors),
     "surfaces": (ec.fit, surfaces, surfaces),

@@ -66,6 +66,14 @@ def test_two_groups_of_equal_size_are_both_fitted():
     assert_allclose(ec.fit(values, robust=True).mean, values.mean(axis=0), atol=0.3)
 
 
+def test_a_point_that_few_curves_have_is_left_as_it_is():
+    values = faults.draw("clean", 0).values
+    values[3:, 50] = np.nan
+    model = ec.fit(values, robust=True)
+    assert not ec.outliers(model, values).cells.any()
+    assert_allclose(model.mean, ec.fit(values, method="dense").mean, atol=0.05)
+
+
 def test_rain_on_one_day_in_ten_is_no_fault():
     generator = np.random.default_rng(0)
     rain = generator.exponential(1, (200, 100)) * (generator.random((200, 100)) < 0.1)

@@ -13,11 +13,11 @@ _LOSS, _LEAST_TRIM = 0.03, 1e-4
 #: Among a few curves Student's t would admit anything to the bulk, so its quantile stops here.
 _MAX_ADMITTED = 4.5
 #: The variance of a limit's relative error, times the number of curves, for a curve that shows
-#: far more than they did. Fits to about seven visits each gave 4 to 8 on complete curves.
-_EXTRAPOLATION = 6.0
-#: For the error in its variance, a skewed value is worth 2 / (kurtosis - 1) normal ones. A few
-#: curves cannot show that well, so it is kept within these bounds.
-_WORTH = (0.25, 0.4)
+#: far more than they did. Fits to about seven visits each gave about this on complete curves.
+_EXTRAPOLATION = 5.0
+#: For the error in its variance, a sum of squares is worth this share of a normal value:
+#: 2 / (kurtosis - 1), on the four or so degrees of freedom that smooth curves leave.
+_WORTH = 0.4
 #: No Gaussian sum of squares has a longer tail than one squared normal, which lies 17 steps from
 #: its median to its upper quartile beyond that median once in 10^4. This allows for longer ones.
 _GROSS = 60
@@ -79,15 +79,14 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> 
         return np.sqrt(scaled + max(observed - nominal, 0) + ROUNDING)
 
     further = np.maximum(1 - usual.freedom.mean() / squares.freedom, 0)
-    spread = np.hypot(variation(squares.freedom), further * np.sqrt(_EXTRAPOLATION / count))
+    spread = np.hypot(variation(squares.freedom), further**2 * np.sqrt(_EXTRAPOLATION / count))
     standardised = (usual.ratios / mean - 1) / variation(usual.freedom)
     skewness = np.mean(standardised**2 * standardised) * (
         1 + 8.5 / count
     )  # Bobee and Robitaille's correction
-    worth = np.clip(1 / (1 + 0.75 * max(skewness**2, 4 * observed)), *_WORTH)
     skewness = np.minimum(np.maximum(skewness, 2 * spread), _MAX_SKEWNESS)
     rates, which = np.unique(alarm, return_inverse=True)
-    normal = np.minimum(-stdtrit(worth * (count - 1), rates), most)[which] * np.sqrt(1 + 1 / count)
+    normal = np.minimum(-stdtrit(_WORTH * (count - 1), rates), most)[which] * np.sqrt(1 + 1 / count)
     # Wilson and Hilferty's quantile, in standard deviations.
     beyond = 2 / skewness * ((1 + skewness * normal / 6 - skewness**2 / 36) ** 3 - 1)
     return squares.expected * mean * (1 + spread * beyond)
@@ -161,6 +160,16 @@ class Measures:
             distance=replace(self.distance, values=distance),
             residual=replace(self.residual, values=residual),
         )
+
+    def unflattered(self, leverage: Array | float) -> Self:
+        """As if the fit had not seen these curves. The further out one lies, the more it has
+        drawn the fit towards itself."""
+
+        def grown(squares: Squares) -> Array:
+            relative = squares.ratios / (squares.ratios.mean(axis=0) + ROUNDING)
+            return squares.values * (1 + np.reshape(leverage, (-1, 1)) * relative)
+
+        return self.with_values(grown(self.distance), grown(self.residual))
 
     def judge(self, other: "Measures", alarm: float, most: float = np.inf) -> Verdict:
         """Hold other curves to the limits that these usual, held-out ones set.

@@ -42,7 +42,7 @@ def _evidence_task(
 ) -> tuple[Sums, Array]:
     found = bulk.departures(block, dual.shape[1], alarm)
     verdict = np.column_stack(found.verdict)
-    verdict[found.cleaned.missing.all(axis=1) | np.isinf(block).any(axis=1)] = np.nan
+    verdict[np.isnan(block).all(axis=1) | np.isinf(block).any(axis=1)] = np.nan
     worst = np.fmax(found.contributions, -1).argmax(axis=1)
     scores = (prepare(block) - centre) @ dual
     return [], np.column_stack(

@@ -94,7 +94,9 @@ class Screen:
         shrink = values[:rank] / (values[:rank] + values[rank])
         sizes = np.abs(spectrum.centred - spectrum.scores[:, :rank] * shrink @ basis) * seen
         deviation = _deviations(sizes, seen, weights)
-        tolerance = CUT * _tail_excess((sizes / deviation)[seen]) * deviation
+        counts = seen.sum(axis=0) + _PRIOR_CURVES
+        optimism = np.sqrt((counts + rank) / np.maximum(counts - rank - 1, 1))  # of a regression
+        tolerance = CUT * _tail_excess((sizes / deviation)[seen]) * optimism * deviation
         return cls(spectrum.mean, basis, values[:rank], float(values[rank]), tolerance)
 
     def moved(self, move: Callable[[Array], Array]) -> Self:

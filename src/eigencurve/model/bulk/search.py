@@ -27,6 +27,8 @@ _CURVES_TO_SCREEN, _CELLS_TO_SCREEN, _CURVES_TO_MEASURE = 5, 3, 3
 #: A cell is wild beyond these many robust deviations, unless this share of its row or column is.
 _WILD, _WILD_SHARE = 3.5, 0.25
 _PER_MEDIAN_SIZE = 1.4826
+#: A cell that fewer curves have, and under this share of the best seen cell's, cannot be judged.
+_RARE_COUNT, _RARE_SHARE = 10, 0.25
 #: The core is sought among these many leading axes, from these many directions through two curves.
 _AXES, _DIRECTIONS = 20, 250
 #: Further directions start at these many curves, and turn towards those this far along them.
@@ -34,6 +36,8 @@ _PROBES, _TURNS, _BEYOND = 40, 8, 0.5
 _CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 10, 2
 #: Growth ends once fewer than this share of the curves change sides.
 _SETTLED = 0.01
+#: Fills are shrunk, so they have only this share of a regression's leverage, by simulation.
+_FILL_LEVERAGE = 0.6
 
 
 class Members(NamedTuple):
@@ -55,9 +59,8 @@ class Members(NamedTuple):
         # Bad cells that merely continue a heavy tail are usual, and the limits allow for them.
         faults = np.square(self.cleaned.errors(self.values)) @ self.weights
         faults = faults[self.cleaned.sets_limits]
-        held_out = replace(
-            held_out, faults=faults * held_out.admits(replace(held_out, faults=faults))
-        )
+        in_tail = held_out.admits(replace(held_out, faults=faults))
+        held_out = replace(held_out, faults=faults * in_tail)
         return Bulk(self.origin, self.unit, modes, held_out, rank, 1 - self.share, cells)
 
 
@@ -99,8 +102,9 @@ def find_members(points: Array, space: Space) -> Members:
 def _first_look(points: Array, weights: Array) -> tuple[Array, float, Array, Array]:
     """The median; a typical distance from it; the values that are wild by themselves; and each
     cell's least tolerance, in units of that distance."""
-    missing = np.isnan(points)
-    origin = _column_medians(points)
+    counts = len(points) - np.isnan(points).sum(axis=0)
+    rare = counts < min(_RARE_COUNT, _RARE_SHARE * counts.max())
+    origin = np.where(rare, np.nan, _column_medians(points))  # so those cells count as missing
     centred = points - origin
     deviation = _PER_MEDIAN_SIZE * _column_medians(np.abs(centred))
     wild = (np.abs(centred) > _WILD * deviation) & (deviation > 0)
@@ -109,7 +113,7 @@ def _first_look(points: Array, weights: Array) -> tuple[Array, float, Array, Arr
     floor, tied = np.zeros(len(origin)), deviation == 0
     others = np.where(centred[:, tied] == 0, np.nan, np.abs(centred[:, tied]))
     floor[tied] = CUT * _PER_MEDIAN_SIZE * _column_medians(others)
-    centred[missing | wild] = 0
+    centred[np.isnan(centred) | wild] = 0
     peak = np.abs(centred).max() or 1.0
     lengths = np.sqrt(np.square(centred / peak) @ weights)
     unit = float(peak * (np.median(lengths[lengths > 0]) if lengths.any() else 1))
@@ -147,6 +151,14 @@ def _describe(
     count = max(min(count, most), rank)
     modes = Modes.of(spectrum, _screen(spectrum, curves, weights, floor), count, weights)
     held_out = modes.measure(curves, count)[0].with_values(*spectrum.held_out(count))
+    if curves.missing.any():
+        # A curve left out still shapes the others' fills: a cell's modes rest on fewer curves.
+        seen = ~curves.missing
+        further = 1 / np.maximum(seen.sum(axis=0), 1) - 1 / len(seen)
+        leverage = (
+            (len(modes.screen.basis) + 1) * (seen @ further) / np.maximum(seen.sum(axis=1), 1)
+        )
+        held_out = held_out.unflattered(_FILL_LEVERAGE * leverage)
     return rank, modes, held_out.take(curves.sets_limits)
 
 

@@ -22,6 +22,8 @@ from eigencurve.numerics import Array
 _NEW_DIRECTION = 1e-8
 #: A fit flatters its own subjects about as if it had spent these many of them on each mode.
 _SUBJECTS_FOR_A_MODE = 1.5
+#: With more visits than these, a smooth fit can follow less and less of a subject.
+_FEW_VISITS = 7
 _SIMULATED = 2000
 
 
@@ -69,11 +71,9 @@ def _measure(model: Expansion, process: Process, visits: SparseCurves) -> Measur
 
 def usual_measures(model: Expansion, process: Process, visits: SparseCurves) -> Measures:
     """The bulk's measures, as they would be for subjects that the fit had not seen."""
-    measures = _measure(model, process, visits)
-    # The further out a subject lies, the more it has drawn the fit towards itself.
-    leverage = min(_SUBJECTS_FOR_A_MODE * (model.n_components + 1) / model.n_curves, 1)
-    parts = measures.distance, measures.residual
-    measures = measures.with_values(*(x.values * (1 + leverage * x.ratios) for x in parts))
+    spent = _SUBJECTS_FOR_A_MODE * (model.n_components + 1)
+    leverage = min(spent / model.n_curves, 1) * min(_FEW_VISITS / visits.counts.mean(), 1)
+    measures = _measure(model, process, visits).unflattered(leverage)
     squares = measures.distance.values[:, -1] + measures.residual.values[:, -1]
     sizes = (np.cbrt(squares / visits.counts) - 1) * np.sqrt(visits.counts)  # about normal
     members = core = sizes <= np.quantile(sizes, CORE)
