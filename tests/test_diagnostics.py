@@ -167,7 +167,8 @@ def test_a_model_neither_follows_nor_gives_away_its_curves():
     original, expected = values.copy(), ec.outliers(ec.fit(values), values).extremity
     model = ec.fit(values)
     values[:] = 0
-    assert original[:, 7].tobytes()[:8] not in (pickled := pickle.dumps(model))
+    pickled = pickle.dumps(model)
+    assert not any(curve.tobytes() in pickled for curve in original)
     assert_array_equal(ec.outliers(pickle.loads(pickled), original).extremity, expected)
 
 

@@ -1,11 +1,13 @@
 """Robust modes and outliers: errors under faults, false flags on clean curves, and speed.
 
+robpy pins an older scikit-learn, so it is best installed in an environment of its own.
 One part alone: PYTHONPATH=benchmarks python -m suites.robust speed
 """
 
 import sys
 import warnings
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 from judges import faults, warps
@@ -128,6 +130,14 @@ def false_flags(names=METHODS, sizes=(20, 50, 200), first_seed=FRESH):
 
 
 def speed():
+    if find_spec("robpy"):
+        beside_robpy()
+    else:
+        print("\nrobpy is not installed, so its race is left out.")
+    beside_plain_fits()
+
+
+def beside_robpy():
     from robpy.pca import ROBPCA
 
     warnings.simplefilter("ignore", FutureWarning)
@@ -137,6 +147,9 @@ def speed():
         ours = partial(ec.fit, values, n_components=3, robust=True)
         peer = partial(ROBPCA(n_components=3, random_seed=0).fit, values)
         row(name, "5,000 x 200", *versus(ours, {"ROBPCA": peer}))
+
+
+def beside_plain_fits():
     header("scenario", "curves x points", "robust fit", "plain fit", "in plain fits")
     for name in ("clean", "shape10", "spikes"):
         plain = partial(ec.fit, faults.draw(name, 0, 100_000, 500).values, n_components=3)

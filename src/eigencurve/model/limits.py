@@ -18,8 +18,8 @@ _EXTRAPOLATION = 5.0
 #: For the error in its variance, a sum of squares is worth this share of a normal value:
 #: 2 / (kurtosis - 1), on the four or so degrees of freedom that smooth curves leave.
 _WORTH = 0.4
-#: No Gaussian sum of squares has a longer tail than one squared normal, which lies 17 steps from
-#: its median to its upper quartile beyond that median once in 10^4. This allows for longer ones.
+#: In steps from the median to the upper quartile. One squared normal, the longest Gaussian tail,
+#: goes 17 of them beyond its median once in 10^4; real tails are longer.
 _GROSS = 60
 #: Sums of squares are in units of the total variance, and below this they are rounding error.
 ROUNDING = 1e-12
@@ -29,6 +29,8 @@ _SAME_MARK = 1e-10
 _LEAST_CURVES = 4
 #: Wilson and Hilferty's quantiles hold up to this skewness.
 _MAX_SKEWNESS = 5.0
+#: A sample of n understates its skewness by about this over n.
+_SKEWNESS_BIAS = 8.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +83,7 @@ def upper_limit(usual: Squares, squares: Squares, alarm: Array, most: float) -> 
     further = np.maximum(1 - usual.freedom.mean() / squares.freedom, 0)
     spread = np.hypot(variation(squares.freedom), further**2 * np.sqrt(_EXTRAPOLATION / count))
     standardised = (usual.ratios / mean - 1) / variation(usual.freedom)
-    skewness = np.mean(standardised**2 * standardised) * (
-        1 + 8.5 / count
-    )  # Bobee and Robitaille's correction
+    skewness = np.mean(standardised**2 * standardised) * (1 + _SKEWNESS_BIAS / count)
     skewness = np.minimum(np.maximum(skewness, 2 * spread), _MAX_SKEWNESS)
     rates, which = np.unique(alarm, return_inverse=True)
     normal = np.minimum(-stdtrit(_WORTH * (count - 1), rates), most)[which] * np.sqrt(1 + 1 / count)

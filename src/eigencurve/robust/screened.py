@@ -39,6 +39,3 @@ class Screened(Integral):
         scores = (self.prepared(model, block) - model.centre) @ dual
         scores[np.isnan(block).all(axis=1) | np.isinf(block).any(axis=1)] = np.nan
         return [], scores
-
-    def influences(self, model: Expansion) -> list[str]:
-        return []

@@ -15,6 +15,9 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import CACHE_CELLS, Rows
 from eigencurve.numerics.threads import parallel_map
 
+#: Refitting a block's few bad curves takes many small steps, which larger blocks share.
+_BLOCK_CELLS = 2 * CACHE_CELLS
+
 
 class Sifted(NamedTuple):
     space: Space
@@ -73,7 +76,7 @@ def _refuse_faults(curves: Curves, numbers: Array) -> None:
 
 
 def _height(space: Space) -> int:
-    return max(CACHE_CELLS // space.domain.size, 1)
+    return max(_BLOCK_CELLS // space.domain.size, 1)
 
 
 def _units(space: Space) -> Array:
