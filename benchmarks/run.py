@@ -11,6 +11,7 @@ SUITES = (
     "elastic",
     "uncertainty",
     "dependence",
+    "robust",
     "large",
     "command",
     "growth",

@@ -45,11 +45,11 @@ def _model(data: Any, options: Method, count: Any) -> Model:
     if isinstance(data, dict):
         _only(options, Multivariate())
         refuse_options("to several files", **{"--method": options.method not in ("auto", "dense")})
-        return fit_multivariate(data, count, options.scale is not False)
+        return fit_multivariate(data, count, options.scale is not False, robust=options.robust)
     named = isinstance(data, Curves) and data.variables
     if options.method == "vector" or (named and options.method == "auto"):
         _only(options, Vector())
-        return pca(data, count, bool(options.scale))
+        return pca(data, count, bool(options.scale), robust=options.robust)
     if options.method == "elastic" or (options.method == "auto" and options.kind):
         kind, smooth = options.kind or "joint", options.smooth is not False
         method = Elastic(kind, options.balance, options.penalty or 0.0, smooth)
@@ -67,6 +67,7 @@ def _model(data: Any, options: Method, count: Any) -> Model:
         method=options.method,
         quadrature=options.quadrature,
         bandwidth=widths[0] if len(widths) == 1 else widths or None,
+        robust=options.robust,
     )
 
 

@@ -58,6 +58,8 @@ class Method:
     "Smooth the modes and measure the noise. The elastic method smooths noisy curves by default."
     penalty: float | None = None
     "The penalty of --smooth, or on the warps of the elastic method."
+    robust: Annotated[bool, Parameter(negative=())] = False
+    "Fit the bulk of the sample, without its unusual curves and bad cells."
     periodic: Annotated[bool, Parameter(negative=())] = False
     "The curves are cycles."
     period: float | None = None

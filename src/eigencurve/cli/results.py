@@ -23,7 +23,7 @@ from eigencurve.uncertainty import Bootstrap
 
 #: How each optional result begins.
 _SIGNATURES = {
-    "outliers.csv": b'"id","distance","residual","flagged"\n',
+    "outliers.csv": b'"id","distance","residual","flagged"',
     "clusters.csv": b'"id","cluster"\n',
     "regression.csv": b'"id","fitted","residual"\n',
     "regression.npz": b"description.npy",
@@ -46,10 +46,6 @@ def stale(output: Path, extras: Extras) -> list[Path]:
 def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         return _SIGNATURES[path.name] in file.read(_SIGNATURE_BYTES)
-
-
-def outlier_columns(found: Outliers) -> export.Columns:
-    return {"distance": found.distance, "residual": found.residual, "flagged": found.flagged}
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ class Results:
             "scores.csv": {**ids, **export.numbered("score", model.scores.T)},
             "components.csv": export.components_table(model),
             "variance.csv": variance,
-            "outliers.csv": {**ids, **outlier_columns(self.unusual)},
+            "outliers.csv": {**ids, **self.unusual.columns},
         }
         if self.clusters:
             tables["clusters.csv"] = {**ids, "cluster": self.clusters["cluster"]}

@@ -17,7 +17,7 @@ class Vector(OnGrid):
 
     name = "vector"
     title = "PCA"
-    options: ClassVar[tuple[str, ...]] = ("scale", "scheduler")
+    options: ClassVar[tuple[str, ...]] = ("scale", "scheduler", "robust")
 
     @property
     def is_plain_pca(self) -> bool:
@@ -31,7 +31,7 @@ class Vector(OnGrid):
 class Multivariate(Vector):
     name = "multivariate"
     title = "Multivariate functional PCA"
-    options = ("scale",)
+    options = ("scale", "robust")
 
 
 def _scaled_space(curves: Curves, domain: Domain) -> Scaled:

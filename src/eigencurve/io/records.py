@@ -16,12 +16,17 @@ from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.forecasting import Backtest, Forecast
 from eigencurve.model import Model
+from eigencurve.model.bulk.bulk import Bulk, Modes
+from eigencurve.model.bulk.screen import Screen
 from eigencurve.model.conditional import Conditional
 from eigencurve.model.integral import Integral, OneVariable
+from eigencurve.model.limits import Measures, Squares
 from eigencurve.model.process import Draws, Process
+from eigencurve.model.reference import Reference
 from eigencurve.model.space import Scaled, Space
 from eigencurve.regression.covariates import Covariates
 from eigencurve.regression.linear import Regression
+from eigencurve.robust import Robust, Screened
 from eigencurve.rotation import Rotated
 from eigencurve.sparse.methods import Likelihood, Pace
 
@@ -77,6 +82,7 @@ register(
     Record("pace", Pace, "bandwidth"),
     Record("elastic", Elastic, "kind balance penalty smooth max_iter tol"),
     Record("rotated", Rotated, "inner count"),
+    Record("robust", Robust, "inner"),
     # Spaces
     Record("space", Space, "domain"),
     Record("scaled-space", Scaled, "domain scale"),
@@ -85,9 +91,17 @@ register(
         "registration", Registration, "knots directions shrink unit penalty cells template centring"
     ),
     # Scorers
-    Record("integral", Integral, "factor variance lengths allowance inflation"),
-    Record("one-variable", OneVariable, "factor variance lengths allowance inflation"),
-    Record("conditional", Conditional, "process draws lengths hedge unresolved"),
+    Record("integral", Integral, "factor variance lengths allowance inflation reference"),
+    Record("one-variable", OneVariable, "factor variance lengths allowance inflation reference"),
+    Record("conditional", Conditional, "process draws lengths hedge unresolved reference"),
     Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),
+    Record("screened", Screened, "factor variance lengths allowance inflation reference outlying"),
+    # Limits
+    Record("reference", Reference, "usual"),
+    Record("bulk", Bulk, "origin unit modes held_out rank curves_left_out cells_left_out"),
+    Record("bulk-modes", Modes, "screen basis eigenvalues variance weights"),
+    Record("screen", Screen, "mean basis eigenvalues noise tolerance"),
+    Record("measures", Measures, "marks distance residual faults"),
+    Record("squares", Squares, "values expected freedom"),
 )

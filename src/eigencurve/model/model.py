@@ -99,7 +99,9 @@ class Model(Expansion):
     @property
     def summary(self) -> Summary:
         notes = (*self.recipe.remarks, *self.domain.remarks, *self.notes)
-        return Summary.of(self, self.recipe.title, self.converged, notes)
+        if "robust" in self.recipe.options:
+            notes += tuple(self.scorer.influences(self))
+        return Summary.of(self, self.recipe.title, self.converged, notes, self.scorer.left_out_rows)
 
     def conform(self, data: Any) -> Sample:
         """Data checked against the model's grid, as curves on it or as visits."""

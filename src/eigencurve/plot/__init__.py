@@ -4,6 +4,7 @@ from eigencurve.plot.answers import clusters, coefficient, outliers
 from eigencurve.plot.samples import curves, reconstruction, scores
 from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
+from eigencurve.plot.unusual import contributions, control_chart, distances
 from eigencurve.plot.variation import components, covariance, modes, scree
 from eigencurve.plot.visits import design, trajectories
 
@@ -12,9 +13,12 @@ __all__ = [
     "clusters",
     "coefficient",
     "components",
+    "contributions",
+    "control_chart",
     "covariance",
     "curves",
     "design",
+    "distances",
     "forecast",
     "modes",
     "outliers",
