@@ -13,6 +13,7 @@ SUITES = (
     "dependence",
     "levels",
     "groups",
+    "robust",
     "large",
     "command",
     "growth",

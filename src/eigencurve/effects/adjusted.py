@@ -158,7 +158,9 @@ class _Study(NamedTuple):
         )
         estimate, lower, upper, error = shown[:, 0] if count == 1 else shown
         shifts = self._shifts(estimates, moves, typical)
-        return Effect(name, tuple(terms), domain, estimate, lower, upper, error, p_value, self.level, *shifts)
+        return Effect(
+            name, tuple(terms), domain, estimate, lower, upper, error, p_value, self.level, *shifts
+        )
 
     def _shifts(self, estimates: Array, moves: Array, degrees: float) -> tuple[Array, Array]:
         from scipy.special import stdtr

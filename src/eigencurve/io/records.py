@@ -17,14 +17,20 @@ from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.forecasting import Backtest, Forecast
 from eigencurve.model import Model
+from eigencurve.model.adjustment import Adjustment, Effect
+from eigencurve.model.bulk.bulk import Bulk, Modes
+from eigencurve.model.bulk.screen import Screen
 from eigencurve.model.conditional import Conditional
 from eigencurve.model.integral import Integral, OneVariable
+from eigencurve.model.limits import Measures, Squares
 from eigencurve.model.process import Draws, Process
+from eigencurve.model.reference import Reference
 from eigencurve.model.space import Scaled, Space
 from eigencurve.multilevel import Levels
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
 from eigencurve.regression.linear import Regression
+from eigencurve.robust import Robust, Screened
 from eigencurve.rotation import Rotated
 from eigencurve.sparse.methods import Likelihood, Pace
 
@@ -50,12 +56,15 @@ def register(*records: Record) -> None:
         BY_TAG[record.tag] = BY_CLASS[record.kind] = record
 
 
+_INTEGRAL = "factor variance lengths allowance inflation reference"
+
 register(
     Record(
         "model",
         Model,
         "recipe scorer domain space centre basis eigenvalues next_eigenvalue total_variance "
-        "noise_variance scores score_covariance converged iterations notes reading stands_out",
+        "noise_variance scores score_covariance converged iterations notes reading stands_out "
+        "adjustment",
         subjects="roster",
     ),
     Record(
@@ -77,6 +86,12 @@ register(
         Split,
         "total noise between within means mean occasion occasions converged fingerprint",
     ),
+    Record("adjustment", Adjustment, "covariates average domain coefficients effects"),
+    Record(
+        "effect",
+        Effect,
+        "name terms domain estimate lower upper standard_error p_value level shifts shift_p_values",
+    ),
     # Methods
     Record("dense", Dense),
     Record("gappy", Gappy),
@@ -89,6 +104,7 @@ register(
     Record("elastic", Elastic, "kind balance penalty smooth max_iter tol"),
     Record("rotated", Rotated, "inner count"),
     Record("level", Level, "level inner occasion"),
+    Record("robust", Robust, "inner"),
     # Spaces
     Record("space", Space, "domain"),
     Record("scaled-space", Scaled, "domain scale"),
@@ -97,10 +113,18 @@ register(
         "registration", Registration, "knots directions shrink unit penalty cells template centring"
     ),
     # Scorers
-    Record("integral", Integral, "factor variance lengths allowance inflation"),
-    Record("one-variable", OneVariable, "factor variance lengths allowance inflation"),
-    Record("level-scorer", LevelScorer, "factor variance lengths allowance inflation split level"),
-    Record("conditional", Conditional, "process draws lengths hedge unresolved"),
+    Record("integral", Integral, _INTEGRAL),
+    Record("one-variable", OneVariable, _INTEGRAL),
+    Record("level-scorer", LevelScorer, f"{_INTEGRAL} split level"),
+    Record("conditional", Conditional, "process draws lengths hedge unresolved reference"),
     Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),
+    Record("screened", Screened, f"{_INTEGRAL} outlying"),
+    # Limits
+    Record("reference", Reference, "usual"),
+    Record("bulk", Bulk, "origin unit modes held_out rank curves_left_out cells_left_out"),
+    Record("bulk-modes", Modes, "screen basis eigenvalues variance weights"),
+    Record("screen", Screen, "mean basis eigenvalues noise tolerance"),
+    Record("measures", Measures, "marks distance residual faults"),
+    Record("squares", Squares, "values expected freedom"),
 )

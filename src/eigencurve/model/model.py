@@ -110,7 +110,9 @@ class Model(Expansion):
         if self.effects:
             left = f"The modes are of what is left after allowing for {', '.join(self.effects)}."
             notes = (left, *map(repr, self.effects.values()), *notes)
-        return Summary.of(self, self.recipe.title, self.converged, notes)
+        elif "robust" in self.recipe.options:
+            notes += tuple(self.scorer.influences(self))
+        return Summary.of(self, self.recipe.title, self.converged, notes, self.scorer.left_out_rows)
 
     def conform(self, data: Any) -> Sample:
         """Data checked against the model's grid, as curves on it or as visits."""

@@ -14,8 +14,10 @@ from eigencurve.data.arrays import as_column, first_seen, named_columns
 from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import Subjects
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
+from eigencurve.model.bulk.search import find_members
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.integral import Integral, reference_lengths
+from eigencurve.model.reference import Reference, example_count, scattered
 from eigencurve.model.summary import percent
 from eigencurve.multilevel.split import Deviations, Split
 from eigencurve.numerics import Array
@@ -23,8 +25,6 @@ from eigencurve.numerics.blocks import Rows
 
 #: Modes with less than this share of the sample's variance are rounding.
 _NEGLIGIBLE = 1e-9
-#: So many curves of a level tell what size of residual is usual.
-_EXAMPLES = 300
 
 
 class LevelCurves(Curves):
@@ -96,17 +96,18 @@ class Level(Method):
 
         factor = np.sqrt(eigenvalues)[:, None] * basis
         cells = np.square(factor).sum(axis=0) + (0 if is_between else split.noise)
-        rows = Rows(np.arange(len(coordinates))[:, None]).sample(_EXAMPLES)[:, 0]
+        rows = scattered(len(coordinates), example_count(total.domain.size))
         examples = Rows(_values(split, found, self.level, rows))
         lengths = reference_lengths(examples, split.centre, total.domain.weights)
         lengths[0] = rows[lengths[0].astype(int)]
+        bulk = Reference.later(lambda: find_members(examples.read(), total.space).bulk(count))
         estimate = Estimate(
             total.space,
             split.centre,
             basis[:count].copy(),
             eigenvalues,
             variance,
-            LevelScorer(factor, cells, lengths, split=split, level=self.level),
+            LevelScorer(factor, cells, lengths, reference=bulk, split=split, level=self.level),
             scores,
             noise_variance=0.0 if is_between else total.noise_variance,
             converged=split.converged and total.converged,
@@ -142,6 +143,9 @@ class LevelScorer(Integral):
         curves.split = self.split
         curves.source, curves.members = found.sample, _members(found.codes, self.level)
         return curves
+
+    def remembering(self, model: Expansion, sample: Sample) -> Self:
+        return self  # it was made with examples of its level
 
     def on_any_grid(self, model: Expansion, data: Any) -> NoReturn:
         raise ValueError(
