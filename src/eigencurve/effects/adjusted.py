@@ -15,6 +15,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import name_of
 from eigencurve.effects import estimation, inference
 from eigencurve.effects.estimation import Estimated
+from eigencurve.effects.inference import Null
 from eigencurve.model import Model
 from eigencurve.model.adjustment import Adjustment, Effect
 from eigencurve.numerics import Array
@@ -24,6 +25,8 @@ from eigencurve.numerics.groups import sums_by
 _MAX_CELLS = 100_000_000
 #: With more levels, a covariate is an id or a number written as text.
 _MAX_LEVELS = 50
+#: A point whose standard error is below this share of the largest does not vary.
+_ROUNDING = 1e-9
 
 
 def with_covariates(sample: Sample, covariates: Any) -> tuple[Sample, list[str]]:
@@ -139,20 +142,21 @@ class _Study(NamedTuple):
         degrees = np.array([inference.freedom(each, self.traits) for each in influences])
         degrees = np.broadcast_to(degrees, estimates.shape)
         errors = np.sqrt(np.einsum("utj,utj->tj", moves, moves))
-        flat = moves.reshape(len(moves), -1)
-        widths = errors * inference.band_quantile(flat, degrees, self.level)
+        typical = float(np.median(degrees))
+        null = Null.of(moves.reshape(len(moves), -1), typical)
+        widths = errors * null.band_quantile(degrees, self.level)
 
-        # Points count by their precision, and variables in their own standard deviations.
-        loads = sum(each.loads.sum(axis=0) for each in influences)
-        weights = domain.weights / (np.square(errors).sum(axis=0) if domain.variables else loads)
-        weights = np.where(np.isfinite(weights), weights, 0)
-        # About the groups' average, so that the test does not depend on which comes first.
-        centring = np.eye(count) - (1 - (count + 1) ** -0.5) / count
-        typical = float(np.average(degrees.mean(axis=0), weights=weights))
-        centred = np.einsum("st,utj->usj", centring, moves).reshape(flat.shape)
-        p_value = inference.p_value(
-            (centring @ estimates).ravel(), centred, np.tile(weights, count), typical
-        )
+        # Points count by their precision under the design, which is low where few were seen.
+        weights = domain.weights / (sum(each.loads.sum(axis=0) for each in influences) + 1e-300)
+        tested, spread = estimates, errors
+        if count > 1:  # each group against all, so that it does not matter which comes first
+            centring = np.eye(count + 1, count, -1) - 1 / (count + 1)
+            centred = np.einsum("gt,utj->ugj", centring, moves)
+            tested, spread = centring @ estimates, np.linalg.norm(centred, axis=0)
+            null = Null.of(centred.reshape(len(moves), -1), typical)
+        varies = spread > _ROUNDING * spread.max()
+        statistics = np.divide(tested, spread, out=np.zeros_like(tested), where=varies)
+        p_value = null.p_value(statistics.ravel(), (weights * varies).ravel())
         shown = domain.unflatten(
             np.array([estimates, estimates - widths, estimates + widths, errors])
         )

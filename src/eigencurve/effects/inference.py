@@ -4,13 +4,16 @@ Neither assumes that groups vary alike. Both allow for the error in the variance
 does, by degrees of freedom that follow the units which carry it.
 """
 
+import math
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from eigencurve.effects.estimation import Influence
 from eigencurve.numerics import Array
 
-#: Simulated paths for a band: its level is then within about half a percent.
-_PATHS = 2000
+#: Simulated paths: as many as give a level within half a percent, and p-values down to 0.0005.
+_PATHS = 1999
 #: Paths are simulated at no more cells than these, evenly picked.
 _MAX_CELLS = 2000
 #: Beyond these degrees of freedom, a variance is as good as known.
@@ -33,46 +36,41 @@ def freedom(influence: Influence, traits: Array) -> Array:
     )
 
 
-def p_value(estimate: Array, moves: Array, weights: Array, degrees: float) -> float:
-    """For the integral of the squared estimate, over that of its variance.
+class Null(NamedTuple):
+    """Squared t statistics that chance gives: a row for each path, at some of the `cells`."""
 
-    The ratio is nearly F, with degrees of freedom multiplied by the effective number of modes
-    tr(C)^2 / tr(C^2) of the estimate's covariance C (Box 1954; Zhang 2011).
-    """
-    from scipy.special import fdtrc
+    squares: Array
+    cells: slice
+    degrees: float
 
-    scaled = moves * np.sqrt(weights)
-    trace = np.vdot(scaled, scaled)
-    if not trace:
-        return float(not estimate.any())
-    scaled /= np.sqrt(trace)
-    gram = scaled @ scaled.T if len(scaled) < scaled.shape[1] else scaled.T @ scaled
-    squares = np.vdot(gram, gram)
-    # The sample's modes are more unequal than the true ones; these are the unbiased estimates.
-    modes = ((degrees + 1) - 2 * squares) / max(degrees * squares - 1, 1e-9)
-    modes = np.clip(modes, 1, len(weights))
-    return float(fdtrc(modes, modes * degrees, np.square(estimate) @ weights / trace))
-
-
-def band_quantile(moves: Array, degrees: Array, level: float) -> Array:
-    """At each cell, the multiple of its standard error for a band that holds at all at once.
-
-    Each simulated path is divided by a standard deviation from the paths that follow it. Cells
-    differ in their degrees of freedom, so they are compared as tail probabilities.
-    """
-    from scipy.special import stdtr, stdtrit
-
-    typical = round(min(float(np.median(degrees)), _KNOWN))
-    moves = moves[:, :: -(-moves.shape[1] // _MAX_CELLS)]
-    root = moves / (np.linalg.norm(moves, axis=0) + 1e-300)
-    if len(root) > root.shape[1]:
-        root = np.linalg.cholesky(root.T @ root + 1e-9 * np.eye(root.shape[1])).T
-    extra = typical * (typical < _KNOWN)
-    normals = np.random.default_rng(0).standard_normal((_PATHS + extra, len(root)), np.float32)
-    squares = np.square(normals @ root.astype(np.float32))
-    if extra:
+    @classmethod
+    def of(cls, moves: Array, degrees: float) -> Self:
+        """Each simulated path is divided by a variance from the paths that follow it."""
+        cells = slice(None, None, math.ceil(moves.shape[1] / _MAX_CELLS))
+        root = moves[:, cells] / (np.linalg.norm(moves[:, cells], axis=0) + 1e-300)
+        if len(root) > root.shape[1]:
+            root = np.linalg.cholesky(root.T @ root + 1e-9 * np.eye(root.shape[1])).T
+        extra = max(int(degrees), 1) * (degrees < _KNOWN)
+        normals = np.random.default_rng(0).standard_normal((_PATHS + extra, len(root)), np.float32)
+        squares = np.square(normals @ root.astype(np.float32))
+        if not extra:
+            return cls(squares, cells, 1e9)
         running = squares.cumsum(axis=0, dtype=float)
-        squares = extra * squares[:_PATHS] / (running[extra:] - running[:-extra] + 1e-300)
-    largest = np.sqrt(np.quantile(squares.max(axis=1), level), dtype=float)
-    tail = min(stdtr(extra or 1e9, -largest), (1 - level) / 2)
-    return -stdtrit(degrees, tail)
+        variances = (running[extra:] - running[:-extra]) / extra
+        return cls(squares[:_PATHS] / (variances + 1e-300), cells, extra)
+
+    def p_value(self, statistics: Array, weights: Array) -> float:
+        """For the integral of the squared t statistics (Zhang and Liang 2014)."""
+        weights = weights[self.cells]
+        observed = np.square(statistics[self.cells]) @ weights
+        return float((1 + np.sum(self.squares @ weights >= observed)) / (1 + _PATHS))
+
+    def band_quantile(self, degrees: Array, level: float) -> Array:
+        """At each cell, the multiple of its standard error for a band that holds at all at once.
+
+        Cells differ in their degrees of freedom, so they are compared as tail probabilities.
+        """
+        from scipy.special import stdtr, stdtrit
+
+        largest = np.sqrt(np.quantile(self.squares.max(axis=1), level), dtype=float)
+        return -stdtrit(degrees, min(stdtr(self.degrees, -largest), (1 - level) / 2))

@@ -22,7 +22,7 @@ class Effect:
         For one unit more, or for a group less the first. With more than two groups there is a row
         for each of `terms`. The band holds at all points and for all terms at once.
     p_value : float
-        For no effect anywhere.
+        For no effect anywhere. It is simulated, and never below 0.0005.
     """
 
     name: str
@@ -81,7 +81,7 @@ class Effect:
         return f"at {labels.listed(map(' to '.join, ends), str)}"
 
     def __repr__(self) -> str:
-        p_value = f"= {self.p_value:.2g}" if self.p_value >= 1e-4 else "< 0.0001"
+        p_value = f"= {self.p_value:.2g}" if self.p_value >= 0.001 else "< 0.001"
         text = (
             f"Effect of {', '.join(self.terms)}: p {p_value}. Its simultaneous {self.level:.0%} "
             f"band leaves out zero {self._where()}."
