@@ -115,6 +115,8 @@ def outliers(model: Model, data: Any, level: float = 0.99) -> Outliers:
     Curves are held to the bulk of the training sample, so outliers hide neither themselves nor
     others. The limits come from held-out curves, and allow for how much of each was seen.
     """
+    if isinstance(data, Model):
+        raise TypeError("outliers takes the model first, and then the data.")
     model.require_scores("Finding outliers")
     alarm, sample = 1 - check_level(level), model.conform(data)
     model = replace(model, scorer=model.scorer.for_outliers(model, sample))

@@ -10,6 +10,8 @@ from eigencurve.numerics import Array
 
 #: The chance that a clean sample loses a curve from its bulk; but each has at least this chance.
 _LOSS, _LEAST_TRIM = 0.03, 1e-4
+#: Even in a group, a curve is left out only beyond a limit that this share of clean ones pass.
+_MOST_TRIM = 0.01
 #: Among a few curves Student's t would admit anything to the bulk, so its quantile stops here.
 _MAX_ADMITTED = 4.5
 #: The variance of a limit's relative error, times the number of curves, for a curve that shows
@@ -190,9 +192,20 @@ class Measures:
         return Verdict(*np.sqrt(squares))
 
     def admits(self, other: "Measures") -> Array:
-        """Whether each of the others could be one of these. Only a clear outlier is not."""
-        alarm = max(_LOSS / len(self.marks), _LEAST_TRIM)
-        return self.judge(other, alarm, _MAX_ADMITTED).extremity <= 1
+        """Whether each of the others could be one of these.
+
+        A lone curve must be a clear outlier not to. But k of them need only pass a limit that is
+        k times as likely to be passed (Benjamini and Hochberg 1995), lest a group slip in and hide.
+        """
+        alarm, group = max(_LOSS / len(self.marks), _LEAST_TRIM), 1
+        usual = self.judge(other, alarm, _MAX_ADMITTED).extremity <= 1
+        while (group := 2 * group) * _LOSS / len(self.marks) <= _MOST_TRIM:
+            passing = (
+                self.judge(other, group * _LOSS / len(self.marks), _MAX_ADMITTED).extremity > 1
+            )
+            if passing.mean() >= group / len(self.marks):
+                usual = usual & ~passing
+        return usual
 
     def _find(self, marks: Array) -> tuple[Array, Array]:
         order = np.argsort(self.marks)

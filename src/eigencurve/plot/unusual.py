@@ -50,6 +50,10 @@ def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = No
     return ax
 
 
+#: A curve these many times its limit would flatten all others on a linear scale.
+_FAR_OUT = 20
+
+
 def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:
     """The distances and the residuals in the order of the rows, as multiples of their limits."""
     sample = model.conform(data)
@@ -65,6 +69,8 @@ def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None
         ax.plot(time.points, values, color=BLUE, lw=0.7)
         ax.axhline(1, color=GREY, ls="--", lw=1, label=f"{100 * level:g}% limit")
         _mark(ax, found, time.points, values, values > 1)
+        if values.max() > _FAR_OUT:
+            ax.set_yscale("symlog", linthresh=2)
         ax.set(ylabel=f"{name} / limit", ylim=(0, None))
         canvas.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
     canvas.label(column[-1, 0].xaxis, time)

@@ -59,9 +59,9 @@ class Robust(Method):
         for _ in range(_SCALINGS):
             model = self._fit_usual(sifted.repaired(curves, sifted.usual), domain, selection)
             if sifted.is_in(model.space):
-                return _extended(model, curves, sifted, scored=True)
-            sifted = Sifted.of(curves, model.space)
-        return _extended(model, curves, sifted, scored=False)
+                return _extended(model, curves, sifted, sifted)
+            fitted, sifted = sifted, Sifted.of(curves, model.space)
+        return _extended(model, curves, sifted, fitted)
 
     def _fit_usual(self, usual: Curves, domain: Domain, selection: Selection) -> Model:
         try:
@@ -88,9 +88,9 @@ def _seen(domain: Domain, curves: Curves) -> Domain:
     return domain if seen.all() else domain.masked(seen)
 
 
-def _extended(model: Model, curves: Curves, sifted: Sifted, scored: bool) -> Model:
-    """The usual curves' model, for all the curves. If `scored`, its own scores still hold."""
-    inner, usual = cast(Integral, model.scorer), sifted.usual
+def _extended(model: Model, curves: Curves, sifted: Sifted, fitted: Sifted) -> Model:
+    """The model of the curves that `fitted` chose, for them all. `sifted` is in its own units."""
+    inner, usual, scored = cast(Integral, model.scorer), fitted.usual, sifted is fitted
     count = model.n_components
     reference = Reference(sifted.bulk if count <= sifted.bulk.rank else sifted.members.bulk(count))
     scorer = Screened(**vars(inner), outlying=np.flatnonzero(~usual))
@@ -106,7 +106,7 @@ def _extended(model: Model, curves: Curves, sifted: Sifted, scored: bool) -> Mod
         scorer=scorer,
         roster=curves.roster.with_covariates(None),
         scores=scores,
-        notes=(*model.notes, _account(sifted)),
+        notes=(*model.notes, _account(fitted)),
     )
 
 

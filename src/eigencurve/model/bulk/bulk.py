@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -89,6 +89,17 @@ class Modes:
         return known, expected, np.maximum(freedom, 1)
 
 
+def _orthonormal(modes: Any, weights: Array) -> Any:
+    """On another grid, a large mode would leak into the residual. Each keeps its place."""
+    root = np.sqrt(weights)
+    basis, triangle = np.linalg.qr((modes.basis * root).T)
+    lengths = triangle.diagonal()
+    if len(lengths) < len(modes.basis):  # the grid has fewer points than there are modes
+        return modes
+    values = np.maximum(modes.eigenvalues * lengths**2, ROUNDING)
+    return replace(modes, basis=(basis * np.sign(lengths)).T / root, eigenvalues=values)
+
+
 def _after_each(terms: Array) -> Array:
     """For each column, the sum of those to its right."""
     return terms @ np.tri(terms.shape[1], k=-1)
@@ -111,7 +122,12 @@ class Bulk:
     def weighted(self, weights: Array) -> Self:
         """With the weights of a grid that it was moved to."""
         weights = weights * np.square(self.unit / self.norm(weights))
-        return replace(self, modes=replace(self.modes, weights=weights))
+        own = self.modes.weights
+        if weights.shape == own.shape and np.allclose(weights, own, 1e-9, 0):
+            return replace(self, modes=replace(self.modes, weights=weights))
+        screen = _orthonormal(self.modes.screen, weights)
+        modes = replace(_orthonormal(self.modes, weights), screen=screen, weights=weights)
+        return replace(self, modes=modes)
 
     def norm(self, weights: Array) -> float:
         """The length, in the model's space, of what has length 1 here."""

@@ -17,7 +17,7 @@ _TURNED, _BEYOND_NOISE = 10, 10
 def influences(model: Expansion, bulk: Bulk) -> list[str]:
     causes = [
         f"{100 * share:.2g}% of the {noun}"
-        for noun, share in (("sample", bulk.curves_left_out), ("values", bulk.cells_left_out))
+        for noun, share in (("sample", bulk.curves_left_out), ("other values", bulk.cells_left_out))
         if share
     ]
     effects = [
@@ -34,7 +34,8 @@ def influences(model: Expansion, bulk: Bulk) -> list[str]:
         return []
     return [
         f"Outliers, {' and '.join(causes)}, {effects[0]}. "
-        "ec.outliers shows them, and robust=True (--robust) fits without them."
+        "ec.outliers shows them, and robust=True (--robust) fits without them. "
+        "If the data is just skewed, take logarithms instead."
     ]
 
 

@@ -33,7 +33,7 @@ _RARE_COUNT, _RARE_SHARE = 10, 0.25
 _AXES, _DIRECTIONS = 20, 250
 #: Further directions start at these many curves, and turn towards those this far along them.
 _PROBES, _TURNS, _BEYOND = 40, 8, 0.5
-_CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 10, 2
+_CONCENTRATION_STEPS, GROWTH_STEPS, _FILLING_STEPS = 8, 20, 2
 #: Growth ends once fewer than this share of the curves change sides.
 _SETTLED = 0.01
 #: Fills are shrunk, so they have only this share of a regression's leverage, by simulation.
