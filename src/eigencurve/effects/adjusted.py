@@ -76,6 +76,8 @@ def fit_adjusted(
     fit: Callable[[Sample], Model], sample: Sample, covariates: Covariates, level: float = 0.95
 ) -> Model:
     """`fit` fits a sample without regard to its covariates."""
+    if not covariates.levels:
+        return fit(sample)
     columns = named_columns(sample.meta)
     design = covariates.design({name: columns[name] for name in covariates.levels}, len(sample))
     average, scales = design[:, 1:].mean(axis=0), np.r_[1, design[:, 1:].std(axis=0)]

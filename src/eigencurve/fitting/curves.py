@@ -7,8 +7,10 @@ import numpy as np
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
 from eigencurve.data.conforming import normalised
+from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import as_sample, two_or_more
 from eigencurve.dense.variables import Vector
+from eigencurve.effects.adjusted import columns_of, fit_adjusted, with_covariates
 from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits
 from eigencurve.fitting.variables import pca
 from eigencurve.model import Model, Selection
@@ -30,6 +32,7 @@ def fit(
     dim: str | None = None,
     normalise: bool = False,
     robust: bool = False,
+    covariates: Any = None,
 ) -> Model:
     """Functional PCA of curves, surfaces or sparse visits.
 
@@ -63,6 +66,9 @@ def fit(
     robust : bool
         Fit the bulk of the sample: leave out unusual curves, up to 40% of them, and replace bad
         cells. Every curve still gets scores. The curves must share a grid, and may have gaps.
+    covariates : names of the data's covariates, or a table, optional
+        The mean depends on these, with an effect for each in `Model.effects`. The modes are of
+        what is left. New data must have them in its `meta`.
 
     Examples
     --------
@@ -79,6 +85,16 @@ def fit(
     if method != "pace":
         refuse_options("unless method='pace'", bandwidth=bandwidth)
     sample = two_or_more(as_sample(data, grid, dim))
+    if covariates is not None:
+        refuse_options("with covariates, whose effects are fitted by least squares", robust=robust)
+        grid = None if isinstance(sample, Curves) else grid
+        sample, names = with_covariates(normalised(sample) if normalise else sample, covariates)
+        options = {"quadrature": quadrature, "weights": weights, "bandwidth": bandwidth}
+        return fit_adjusted(
+            lambda each: fit(each, grid, n_components, smooth, periodic, method, **options),
+            sample,
+            Covariates.sorted(columns_of(sample, names)),
+        )
     if isinstance(sample, Curves) and sample.variables:
         changed = {"method": method != "auto", "quadrature": quadrature != "auto"}
         Vector().allow(

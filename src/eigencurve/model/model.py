@@ -100,6 +100,11 @@ class Model(Expansion):
         return self.recipe.settings
 
     @property
+    def left_out(self) -> Array:
+        """The ids of the training curves that a robust fit gave no say in the modes."""
+        return self.ids[self.scorer.left_out_rows]
+
+    @property
     def effects(self) -> dict[str, Effect]:
         """The effect of each covariate in the mean."""
         return {} if self.adjustment is None else self.adjustment.effects

@@ -1,6 +1,6 @@
 """Figures. Each function draws on the given matplotlib axes, or on new ones, and returns them."""
 
-from eigencurve.plot.answers import clusters, coefficient, outliers
+from eigencurve.plot.answers import clusters, coefficient, effect, outliers
 from eigencurve.plot.samples import curves, reconstruction, scores
 from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
@@ -19,6 +19,7 @@ __all__ = [
     "curves",
     "design",
     "distances",
+    "effect",
     "forecast",
     "modes",
     "outliers",

@@ -11,6 +11,7 @@ from eigencurve.clustering import Clusters, labels_of
 from eigencurve.data import SparseCurves
 from eigencurve.data.intake import as_sample
 from eigencurve.model import Model
+from eigencurve.model.adjustment import Effect
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, GREY, RED
 from eigencurve.plot.samples import sample_domain, subjects
@@ -34,6 +35,19 @@ def coefficient(
         canvas.lines(panel, domain, beta, f"coefficient, with {level:.0%} band", color=BLUE)
         canvas.legend(panel)
     return canvas.returned(row)
+
+
+def effect(result: Effect, ax: Axes | None = None) -> Axes:
+    """A covariate's effect on the mean, or each group's difference, with its simultaneous band."""
+    ax, axis = canvas.one_axes(ax), result.domain.curve_axis("A plot of an effect")
+    domain = replace(result.domain, value_label=f"difference in {result.domain.value_label}")
+    rows = map(np.atleast_2d, (result.estimate, result.lower, result.upper))
+    ax.axhline(0, color=GREY, lw=0.6)
+    for k, (term, estimate, lower, upper) in enumerate(zip(result.terms, *rows)):
+        canvas.band(ax, axis, lower, upper, canvas.colour(k))
+        canvas.lines(ax, domain, estimate, term, color=canvas.colour(k))
+    canvas.legend(ax, title=f"with simultaneous {result.level:.0%} band", title_fontsize="small")
+    return ax
 
 
 def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = None) -> Axes:
