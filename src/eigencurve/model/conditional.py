@@ -13,11 +13,12 @@ from eigencurve.data.intake import Sample
 from eigencurve.model.bulk import visits as unusual
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Measures
-from eigencurve.model.process import Draws, Process
+from eigencurve.model.process import BATCH_VISITS, Draws, Process
 from eigencurve.model.reference import Reference, example_count, scattered
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor, estimation_inflation
 from eigencurve.numerics import Array
+from eigencurve.numerics.threads import parallel_map
 
 _REFERENCE_SUBJECTS = 300
 
@@ -102,7 +103,8 @@ class Conditional(Scorer):
         return Explanation(found.contributions, found.bad | self.discounted(visits))
 
     def discounted(self, visits: SparseCurves) -> Array:
-        return self._hedged.doubt(visits) > 0
+        batches = list(visits.batches(BATCH_VISITS))
+        return np.concatenate(parallel_map(self._hedged.doubt, batches)) > 0
 
     def left_out(self, visits: SparseCurves) -> Array:
         """Each visit less its prediction from the subject's other visits."""

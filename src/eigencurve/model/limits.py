@@ -11,7 +11,7 @@ from eigencurve.numerics import Array
 #: The chance that a clean sample loses a curve from its bulk; but each has at least this chance.
 _LOSS, _LEAST_TRIM = 0.03, 1e-4
 #: Even in a group, a curve is left out only beyond a limit that this share of clean ones pass.
-_MOST_TRIM = 0.01
+_MOST_TRIM = 0.004
 #: Among a few curves Student's t would admit anything to the bulk, so its quantile stops here.
 _MAX_ADMITTED = 4.5
 #: The variance of a limit's relative error, times the number of curves, for a curve that shows

@@ -35,6 +35,8 @@ _RARE = 0.005
 _PRIOR_SUBJECTS, _ENOUGH_SUBJECTS = 8, 50
 #: Over longer steps, as a share of the clock, the draws already show that doubt.
 _LONGEST_SHORT_STEP = 0.03
+#: So small a share of the visits, none of them wild by itself, cannot move a fit.
+_NEGLIGIBLE = 1e-5
 
 
 class _Candidate(NamedTuple):
@@ -167,8 +169,8 @@ def _without_gross_errors(
         cut = gross.cut_for(process.left_out(some_of(kept)).standardised)
         doubts = parallel_map(replace(process, gross=cut).doubt, batches)
         judged = _usable(visits, np.concatenate(doubts) == 0)
-        if np.array_equal(judged, trusted):
+        changed, trusted = np.mean(judged != trusted), judged
+        if changed <= _NEGLIGIBLE:
             break
-        trusted = judged
         candidate = candidate.revised(visits.only(trusted))
     return candidate, trusted, cut
