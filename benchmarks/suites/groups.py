@@ -61,7 +61,7 @@ def power(name, runs=500):
 DESIGNS = [((12, 12), (1, 1)), ((12, 40), (3, 1)), ((12, 12, 12), (1, 2, 3)), ((100, 100), (1, 2))]
 
 
-def sizes(kinds=("complete", "gaps", "repeated", "paired", "sparse"), runs=1000):
+def sizes(kinds=("complete", "repeated", "paired"), runs=1000):
     header("rejected / band covers", *(f"{n}, spreads {s}" for n, s in DESIGNS))
     for kind in kinds:
         cells = (size_and_coverage(kind, *design, runs) for design in DESIGNS)
@@ -81,6 +81,7 @@ def speed():
 
 def main():
     sizes()
+    sizes(("gaps", "sparse"), 200)
     header("power, 15 a group", "ec.compare", "t_perm_test", "f_perm_test")
     for name in DIFFERENCES:
         row(name, *(f"{share:.3f}" for share in power(name)))

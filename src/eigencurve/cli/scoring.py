@@ -124,7 +124,9 @@ def run(
 ) -> None:
     inputs.protect([path, *files], [output] if output else [])
     saved = load(path)
-    model: Model = saved.model if isinstance(saved, Regression) else saved
+    model = saved.model if isinstance(saved, Regression) else saved
+    if not isinstance(model, Model):
+        raise ValueError(f"{path} holds several models, or a forecast; save one model by itself.")
     variables = list(model.domain.parts)
     if len(files) != max(len(variables), 1):
         wanted = f"a file for each of {', '.join(variables)}" if variables else "one file"
