@@ -69,3 +69,20 @@ def test_bad_covariates_are_named():
         ec.compare(curves, np.arange(24) == 3)
     with pytest.raises(ValueError, match="depends on 'dose', which this data lacks"):
         ec.fit(curves, covariates={"dose": np.arange(24.0)}).transform(curves.values)
+
+
+def test_nothing_is_claimed_where_a_group_was_not_seen():
+    curves, groups = draw("complete", (40, 40), (1, 1), 0)
+    curves.values[groups == 1, :3] = np.nan
+    curves.values[41:, 3] = np.nan
+    found = ec.compare(curves, groups)
+    assert np.isnan(found.lower).tolist() == [True] * 4 + [False] * 46
+    with pytest.raises(ValueError, match="missing entry"):
+        ec.compare(curves, np.r_[np.nan, np.nan, groups[2:]])
+
+
+def test_labelled_results_have_each_curves_own_mean():
+    curves, groups = draw("complete", (20, 20), (1, 1), 0, 5 + 0 * T)
+    curves.meta = {"arm": groups}
+    model = ec.fit(curves, covariates="arm")
+    assert_allclose(model.to_xarray(curves).reconstruction, model.reconstruct(curves))

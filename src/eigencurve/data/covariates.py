@@ -42,6 +42,8 @@ class Covariates:
         else ascending. The numbers in the column `groups` are labels too."""
         levels = cls.of(table).levels
         for name, column in _columns(table).items():
+            if name == groups and any(map(is_absent, column)):
+                raise ValueError(f"The covariate {name!r} has a missing entry; drop that curve.")
             if levels[name] is not None or name == groups:
                 ordered = getattr(
                     getattr(table[name], "cat", None), "categories", np.unique(column)

@@ -60,16 +60,11 @@ def columns_of(sample: Sample, names: list[str] | None = None) -> dict[str, Any]
 
 def _kept_whole(table: Any) -> dict[str, Any]:
     """A table's columns as arrays; but a pandas category keeps the order of its levels."""
-    categories = (
-        {
-            str(name): table[name]
-            for name in getattr(table, "columns", table)
-            if hasattr(table[name], "cat")
-        }
-        if table is not None
-        else {}
-    )
-    return named_columns(table) | categories
+    columns: dict[str, Any] = named_columns(table)
+    for name in getattr(table, "columns", table) if columns else ():
+        if hasattr(table[name], "cat"):
+            columns[str(name)] = table[name]
+    return columns
 
 
 def fit_adjusted(
@@ -140,7 +135,8 @@ class _Study(NamedTuple):
         domain, count = self.model.domain, len(terms)
         estimates = contrasts @ self.found.coefficients
         influences = [self.found.influence(contrast) for contrast in contrasts]
-        moves = np.stack([each.moves for each in influences], axis=1)
+        known = np.array([each.known for each in influences])
+        moves = np.stack([each.moves for each in influences], axis=1) * known
         degrees = np.array([inference.freedom(each, self.traits) for each in influences])
         degrees = np.broadcast_to(degrees, estimates.shape)
         errors = np.sqrt(np.einsum("utj,utj->tj", moves, moves))
@@ -156,14 +152,16 @@ class _Study(NamedTuple):
             centred = np.einsum("gt,utj->ugj", centring, moves)
             tested, spread = centring @ estimates, np.linalg.norm(centred, axis=0)
             null = Null.of(centred.reshape(len(moves), -1), typical)
-        varies = spread > _ROUNDING * spread.max()
+        varies = (spread > _ROUNDING * spread.max()) & known.all(axis=0)
         statistics = np.divide(tested, spread, out=np.zeros_like(tested), where=varies)
         p_value = null.p_value(statistics.ravel(), (weights * varies).ravel())
         shown = domain.unflatten(
             np.array([estimates, estimates - widths, estimates + widths, errors])
         )
+        if not known.all():
+            shown[:, domain.unflatten(np.broadcast_to(known, errors.shape) * 1.0) == 0] = np.nan
         estimate, lower, upper, error = shown[:, 0] if count == 1 else shown
-        shifts = self._shifts(estimates, moves, typical)
+        shifts = self._shifts(estimates * known, moves, typical)
         return Effect(
             name, tuple(terms), domain, estimate, lower, upper, error, p_value, self.level, *shifts
         )

@@ -13,6 +13,8 @@ from eigencurve.numerics.groups import sums_by
 
 #: A unit keeps at least this share of its residual, however much it pulls the fit to itself.
 _LEAST_LEFT = 0.05
+#: A share that is one but for rounding.
+_ALL = 0.999
 #: An effect on visits has a spline for each of these many visits of a term, within these limits.
 _VISITS_FOR_A_SPLINE, _FEWEST_SPLINES, _MOST_SPLINES = 40, 4, 12
 
@@ -24,6 +26,8 @@ class Influence(NamedTuple):
     moves: Array
     #: What each unit would add to that variance if all varied alike. One column stands for all.
     loads: Array
+    #: False at a cell where the contrast rests on one unit or none, as when a group lacks it.
+    known: Array
 
 
 class Estimated(NamedTuple):
@@ -42,7 +46,8 @@ def on_grid(model: Model, curves: Curves, design: Array, units: Array) -> Estima
     seen = ~gaps if gaps.any() else np.ones((len(values), 1), bool)
     values[gaps] = 0
     products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
-    inverses = np.linalg.pinv((seen.T @ products).reshape(-1, size, size), 1e-10, hermitian=True)
+    grams = (seen.T @ products).reshape(-1, size, size)
+    inverses = np.linalg.pinv(grams, 1e-10, hermitian=True)
     coefficients = (inverses @ (values.T @ design)[..., None])[..., 0].T
     values -= design @ coefficients
 
@@ -53,7 +58,11 @@ def on_grid(model: Model, curves: Curves, design: Array, units: Array) -> Estima
         leverage = np.einsum("auj,jab,buj->uj", pulls, inverses, pulls) / (loads + 1e-300)
         moves = sums_by(units, weights * values)
         moves /= np.sqrt(np.maximum(1 - leverage, _LEAST_LEFT))
-        return Influence(moves, loads)
+        is_estimable = (
+            np.abs((grams @ inverses) @ contrast - contrast).max(axis=1)
+            < 1e-6 * np.abs(contrast).max()
+        )
+        return Influence(moves, loads, is_estimable & (leverage.max(axis=0) < _ALL))
 
     return Estimated(coefficients, influence)
 
@@ -85,7 +94,8 @@ def at_visits(model: Model, visits: SparseCurves, design: Array, units: Array) -
         functionals = np.tensordot(contrast, readout, 1)
         squares = functionals[:, :, None] * functionals[:, None]
         loads = leverages.reshape(len(scores), -1) @ squares.reshape(len(squares), -1).T
-        return Influence(scores @ functionals.T, np.maximum(loads, 0))
+        is_estimable = loads.sum(axis=0) > _ALL * np.square(functionals).sum(axis=1)
+        return Influence(scores @ functionals.T, np.maximum(loads, 0), is_estimable)
 
     return Estimated(readout @ effects, influence)
 

@@ -24,7 +24,7 @@ _LEAST_SPREAD = 0.05
 
 def freedom(influence: Influence, traits: Array) -> Array:
     """Satterthwaite's, at each cell. A unit's spread is predicted from its `traits`."""
-    moves, loads = influence
+    moves, loads, _ = influence
     sizes, weights = np.einsum("uj,uj->u", moves, moves), loads.mean(axis=1)
     root = np.sqrt(weights)
     spreads = traits @ np.linalg.lstsq(traits * root[:, None], sizes / (root + 1e-300))[0]

@@ -49,7 +49,7 @@ def frames(model: Expansion, subjects: Subjects, scores: Array) -> Frames:
     )
 
 
-def dataset(model: Expansion, subjects: Subjects, scores: Array, rebuild: bool) -> Any:
+def dataset(model: Expansion, subjects: Subjects, scores: Array, rebuilt: Array | None) -> Any:
     """With several variables, each has its own arrays, such as rain_mean."""
     try:
         import xarray
@@ -79,6 +79,6 @@ def dataset(model: Expansion, subjects: Subjects, scores: Array, rebuild: bool) 
 
     add("mean", model.domain, model.mean, {})
     add("components", model.space.domain, model.components, modes)
-    if rebuild:
-        add("reconstruction", model.domain, model.inverse_transform(scores), ids)
+    if rebuilt is not None:
+        add("reconstruction", model.domain, rebuilt, ids)
     return result

@@ -243,7 +243,8 @@ class Model(Expansion):
 
         With `data`, it has that data's scores and its `reconstruction`.
         """
-        return labelled.dataset(self, *self._scored(data), rebuild=data is not None)
+        rebuilt = None if data is None else self.reconstruct(data)
+        return labelled.dataset(self, *self._scored(data), rebuilt)
 
     def _scored(self, data: Any) -> tuple[Subjects, Array]:
         if data is None:
