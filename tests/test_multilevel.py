@@ -177,3 +177,9 @@ def test_a_default_index_beside_shuffled_rows_is_questioned():
     frame = pd.DataFrame(np.eye(6)).iloc[[3, 0, 5, 1, 4, 2]]
     with pytest.warns(UserWarning, match="taken by position"):
         ec.Curves(frame, subjects=pd.Series(list("aabbcc")))
+
+
+def test_a_level_on_a_grid_with_the_same_weights_is_still_moved():
+    curves = draw("pairs", 0, points=101).curves
+    between = ec.fit_multilevel(curves).between
+    assert_allclose(between.at(curves.grid[::-1]).transform(curves), between.scores, atol=1e-6)

@@ -170,7 +170,8 @@ def _publish_levels(
     counts = _counts(method)
     levels = _levels(data, method, counts if len(counts) > 1 else counts[0])
     constant = named_columns(levels.between.conform(data).meta) if extras.response else {}
-    responding = _LEVELS[(extras.response or "").casefold() not in map(str.casefold, constant)]
+    is_constant = (extras.response or "").casefold() in map(str.casefold, constant)
+    responding = "between" if is_constant else "within"
     found = {}
     for name in _LEVELS:
         own = extras if name == responding else replace(extras, response=None)

@@ -18,13 +18,12 @@ from eigencurve.io.atomic import replacing
 def _table(found: Forecast) -> export.Columns:
     """A row for each step and point."""
     domain, steps = found.model.domain, len(found.ids)
-    cells = slice(None) if domain.cells is None else domain.cells
     results = {"fitted": found.fitted, "lower": found.lower, "upper": found.upper}
     points = export.coordinates(domain, taken=["id", *results])
     return {
         "id": found.ids.repeat(domain.size),
         **{name: np.tile(column, steps) for name, column in points.items()},
-        **{name: values.reshape(steps, -1)[:, cells].ravel() for name, values in results.items()},
+        **{name: domain.flatten(values).ravel() for name, values in results.items()},
     }
 
 

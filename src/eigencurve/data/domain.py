@@ -168,6 +168,17 @@ class Domain:
             flat = full
         return flat.reshape(*flat.shape[:-1], *self.shape)
 
+    def flatten(self, full: Array) -> Array:
+        """The cells in use, from arrays that end in the grid's shape."""
+        flat = full.reshape(*full.shape[: full.ndim - len(self.shape)], -1)
+        return flat if self.cells is None else flat[..., self.cells]
+
+    def shown_on(self, other: "Domain", flat: Array, fill: float = np.nan) -> Array:
+        """Rows of this domain's cells, in the shape of its grid or of one that it was moved to."""
+        if all(np.array_equal(a.points, b.points) for a, b in zip(self.axes, other.axes)):
+            return self.unflatten(flat, fill)
+        return self.interpolate(flat, other.axes).reshape(-1, *other.shape)
+
     def reading_order(self) -> Array:
         """Flat positions, ascending along each axis, whatever order the grid was given in."""
         if self.parts:

@@ -73,8 +73,7 @@ def fit_adjusted(
     """`fit` fits a sample without regard to its covariates."""
     if not covariates.levels:
         return fit(sample)
-    columns = named_columns(sample.meta)
-    design = covariates.design({name: columns[name] for name in covariates.levels}, len(sample))
+    design = covariates.design(columns_of(sample, list(covariates.levels)), len(sample))
     average, scales = design[:, 1:].mean(axis=0), np.r_[1, design[:, 1:].std(axis=0)]
     _check(covariates, design, sample)
     design[:, 1:] -= average

@@ -85,7 +85,7 @@ def components_table(model: Model) -> Columns:
 
 def reliability_table(levels: Levels) -> Columns:
     domain = levels.within.domain
-    values = levels.reliability.ravel()[slice(None) if domain.cells is None else domain.cells]
+    values = domain.flatten(levels.reliability)
     return {**coordinates(domain, ["reliability"]), "reliability": values}
 
 

@@ -119,9 +119,7 @@ class Adjustment:
 
     def on(self, domain: Domain) -> Array:
         """The coefficients on a model's grid, which `Model.at` may have moved."""
-        if all(map(np.array_equal, *([a.points for a in d.axes] for d in (domain, self.domain)))):
-            return self.domain.unflatten(self.coefficients, fill=0.0)
-        return self.domain.interpolate(self.coefficients, domain.axes).reshape(-1, *domain.shape)
+        return self.domain.shown_on(domain, self.coefficients, fill=0.0)
 
     def removed_from(self, sample: Sample, domain: Domain) -> Sample:
         """Each curve as it would be at the average covariates. Curves must lie on `domain`."""

@@ -130,13 +130,7 @@ class LevelScorer(Integral):
         if isinstance(data, LevelCurves):
             return data
         found, domain = self.split.deviations(data), self.split.total.domain
-        values = _values(self.split, found, self.level, slice(None))
-        if model.domain.shape == domain.shape and np.array_equal(
-            model.domain.weights, domain.weights
-        ):
-            values = domain.unflatten(values)
-        else:
-            values = domain.interpolate(values, model.domain.axes).reshape(-1, *model.domain.shape)
+        values = domain.shown_on(model.domain, _values(self.split, found, self.level, slice(None)))
         curves = LevelCurves(values, model.domain.axes).labelled_as(
             _labelled(found, self.level, values)
         )

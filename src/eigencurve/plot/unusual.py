@@ -17,6 +17,8 @@ from eigencurve.plot.canvas import BLUE, GREY, RED
 _NAMED = 3
 #: Beyond this multiple of a limit, a linear scale would hide the usual curves.
 _LINEAR_UP_TO = 5
+#: A control chart has the whole of its axis for one measure, and bears this multiple.
+_FAR_OUT = 20
 
 
 def _mark(ax: Axes, found: Outliers, x: Array, y: Array, flagged: Array) -> None:
@@ -48,10 +50,6 @@ def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = No
     ax.set(xlim=(0, 1.15 * max(x.max(), 1)), ylim=(0, 1.15 * max(y.max(), 1)))
     canvas.legend(ax)
     return ax
-
-
-#: A curve these many times its limit would flatten all others on a linear scale.
-_FAR_OUT = 20
 
 
 def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
+from eigencurve.numerics.groups import sums_by
 
 _FOLDS = 10
 #: With more units, none has enough leverage to need its own refit.
@@ -16,7 +17,7 @@ def jackknife_root(q: Array, residuals: Array, units: Array) -> Array:
     Leaving unit g out moves them by (I - q_g'q_g)^-1 q_g'e_g (Bell and McCaffrey 2002).
     """
     count, size = units.max() + 1, q.shape[1]
-    moves = np.column_stack([np.bincount(units, column * residuals) for column in q.T])
+    moves = sums_by(units, q * residuals[:, None])
     if count <= _MAX_JACKKNIFE:
         parts = np.split(q[np.argsort(units)], np.bincount(units).cumsum()[:-1])
         others = np.eye(size) - np.array([part.T @ part for part in parts])
