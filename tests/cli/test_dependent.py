@@ -26,6 +26,8 @@ def test_two_levels_are_one_option(tmp_path, capsys):
     assert "regression" in facts["between"] and "regression" not in facts["within"]
     found = pd.read_csv(tmp_path / "between/reliability.csv")
     assert_allclose(found["reliability"], levels.reliability)
+    assert main(["fit", str(file), "-o", str(tmp_path), "--levels", "--robust"]) == 1
+    assert "--robust" in capsys.readouterr().err
     assert main(["score", str(tmp_path / "between/model.npz"), str(file), "--json"]) == 0
     assert_allclose(json.loads(capsys.readouterr().out)["scores"], levels.between.scores, atol=1e-8)
 

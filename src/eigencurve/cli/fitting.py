@@ -99,6 +99,7 @@ def _levels(data: Any, options: Method, count: Any) -> Levels:
         "Several files": isinstance(data, dict),
         "--method": options.method != "auto",
         "--quadrature": options.quadrature != "auto",
+        "--robust": options.robust,
     }
     refuse_options("with --levels", **refused)
     return fit_multilevel(
