@@ -13,6 +13,7 @@ SUITES = (
     "dependence",
     "levels",
     "groups",
+    "markers",
     "robust",
     "large",
     "command",

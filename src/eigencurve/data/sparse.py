@@ -116,6 +116,11 @@ class SparseCurves(BaseSample):
         return np.arange(len(self)).repeat(self.counts)
 
     @property
+    def real_visits(self) -> tuple[Array, Array]:
+        """The subject's position and the time, for each visit that took place."""
+        return self.subjects, self.times
+
+    @property
     def steps(self) -> Array:
         """The times between each subject's successive visits."""
         return np.diff(self.times)[np.diff(self.subjects) == 0]

@@ -16,6 +16,9 @@ from eigencurve.dense.methods import Dense, Gappy, Smooth
 from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.forecasting import Backtest, Forecast
+from eigencurve.joint import Joint
+from eigencurve.joint.link import Link
+from eigencurve.joint.scorer import Linked, OneOfLinked
 from eigencurve.model import Model
 from eigencurve.model.adjustment import Adjustment, Effect
 from eigencurve.model.bulk.bulk import Bulk, Modes
@@ -105,6 +108,7 @@ register(
     Record("rotated", Rotated, "inner count"),
     Record("level", Level, "level inner occasion"),
     Record("robust", Robust, "inner"),
+    Record("joint", Joint, "methods scale"),
     # Spaces
     Record("space", Space, "domain"),
     Record("scaled-space", Scaled, "domain scale"),
@@ -120,6 +124,9 @@ register(
     Record("process", Process, "points mean factor rough noise correlation_length clock gross"),
     Record("draws", Draws, "functions moves rough noise"),
     Record("screened", Screened, f"{_INTEGRAL} outlying"),
+    Record("linked", Linked, "models link loadings reference"),
+    Record("one-of-linked", OneOfLinked, "models link loadings reference name"),
+    Record("link", Link, "mean covariance converged"),
     # Limits
     Record("reference", Reference, "usual"),
     Record("bulk", Bulk, "origin unit modes held_out rank curves_left_out cells_left_out"),

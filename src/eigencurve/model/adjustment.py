@@ -9,6 +9,7 @@ from eigencurve.data import Curves, Domain, labels
 from eigencurve.data.arrays import named_columns
 from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import Sample
+from eigencurve.model.derivative import smoothed_derivative
 from eigencurve.numerics import Array
 
 
@@ -112,10 +113,13 @@ class Adjustment:
         own = {name: table[name] for name in wanted}
         return self.covariates.design(own, len(sample))[:, 1:] - self.average
 
-    def at(self, times: Array) -> Array:
+    def at(self, times: Array, derivative: int = 0) -> Array:
         """The coefficients at any times: (terms, times)."""
         axis = self.domain.compact().axes[0]
-        return axis.interpolate(self.coefficients, times if axis.period else times.clip(*axis.span))
+        times = times if axis.period else times.clip(*axis.span)
+        if derivative:
+            return smoothed_derivative(self.coefficients, axis, derivative, times)
+        return axis.interpolate(self.coefficients, times)
 
     def on(self, domain: Domain) -> Array:
         """The coefficients on a model's grid, which `Model.at` may have moved."""

@@ -10,10 +10,11 @@ import numpy as np
 from eigencurve.data import SparseCurves
 from eigencurve.data.arrays import evenly
 from eigencurve.data.intake import Sample
+from eigencurve.model.borrowing import Scores
 from eigencurve.model.bulk import visits as unusual
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Measures
-from eigencurve.model.process import BATCH_VISITS, Draws, Process
+from eigencurve.model.process import BATCH_VISITS, Draws, Posterior, Process
 from eigencurve.model.reference import Reference, example_count, scattered
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor, estimation_inflation
@@ -65,6 +66,16 @@ class Conditional(Scorer):
     def scores(self, model: Expansion, sample: Sample) -> Array:
         grid = model.domain.compact().axes[0].points
         return self._hedged.expect(self.as_fitted(model, sample), grid, model.dual())
+
+    def posterior(self, model: Expansion, sample: Sample) -> Posterior:
+        process = self._hedged
+        loadings = Scores.of(model, process).loadings(process, process)
+
+        def batch(visits: SparseCurves) -> Posterior:
+            return process.score_gains(visits, process.doubt(visits), loadings).posterior
+
+        batches = list(self.as_fitted(model, sample).batches(BATCH_VISITS))
+        return Posterior(*map(np.concatenate, zip(*parallel_map(batch, batches))))
 
     def predictor(self, model: Expansion) -> Predictor:
         if self.draws is not None:

@@ -181,7 +181,7 @@ class Integral(Scorer):
         fine = model.domain.interpolate(table, (replace(axis, points=points),))
         noise = np.interp(points, ordered, left[axis.order])
         process = Process(points, fine[0], fine[1:].T, np.zeros(len(points)), noise)
-        return Predictor(process, [], inflation, noise_is_curve=not model.noise_variance)
+        return Predictor(process, [], inflation, not model.noise_variance, pointwise=axis)
 
     def moved(self, move: Callable[[Array], Array]) -> Self:
         factor = move(self.factor)

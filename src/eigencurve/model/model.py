@@ -7,17 +7,17 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from eigencurve.data import Curves, Domain, SparseCurves
-from eigencurve.data.axis import as_axes, as_times
-from eigencurve.data.checks import check_level, refuse_options
+from eigencurve.data.axis import as_axes
+from eigencurve.data.checks import check_count, refuse_options
 from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import Subjects
 from eigencurve.model import labelled
 from eigencurve.model.adjustment import Adjustment, Effect
 from eigencurve.model.expansion import Expansion
+from eigencurve.model.paths import Paths
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.selection import Selection
 from eigencurve.model.summary import Summary
-from eigencurve.model.trajectories import Trajectories
 from eigencurve.numerics import Array
 
 
@@ -152,7 +152,8 @@ class Model(Expansion):
         simultaneous: bool = False,
         *,
         noise: bool | None = None,
-    ) -> Trajectories:
+        derivative: int = 0,
+    ) -> Any:
         """Each subject's curve given its visits, with a pointwise or simultaneous band.
 
         The prediction uses all the variation that the fit found, also beyond the kept components.
@@ -161,26 +162,61 @@ class Model(Expansion):
         With `noise`, the band is for a measurement; without, for the curve beneath. By default a
         table's blanks are measurements, unless the model was fitted with `smooth`. So are the
         points of a model that does not separate noise.
+
+        `derivative` is 1 for each subject's rate of change, and 2 for its acceleration.
+
+        The result has `fitted`, `lower` and `upper`, of shape (n, points). A model of several
+        variables with visits gives a dict of them, each predicted from all the variables.
         """
+        if self.domain.parts and self.scorer.predicts_scores:
+            options: dict[str, Any] = {"noise": noise, "derivative": derivative}
+            sample = self.conform(data)
+            return {
+                name: self[name].trajectories(sample, grid, level, simultaneous, **options)
+                for name, part in self.domain.parts.items()
+                if part.is_curve
+            }
+        return self._paths(data, noise, derivative).on(grid, level, simultaneous)
+
+    def predict(
+        self,
+        data: Any,
+        ids: Any = None,
+        times: Any = None,
+        level: float | None = 0.95,
+        *,
+        noise: bool | None = None,
+        derivative: int = 0,
+    ) -> Any:
+        """As `trajectories`, but for each subject at times of its own; by default, its visits'.
+
+        `ids` and `times` have an entry for each prediction. So has the result, a frame with `id`,
+        `time`, `fitted`, `lower` and `upper`.
+
+        Examples
+        --------
+        >>> import eigencurve as ec
+        >>> visits = ec.datasets.load_pbc()
+        >>> ec.fit(visits).predict(visits, [2, 2, 7], [9.5, 10.0, 7.0]).shape
+        (3, 5)
+        """
+        return self._paths(data, noise, derivative).at(ids, times, level)
+
+    def _paths(self, data: Any, noise: bool | None, derivative: int) -> Paths:
         if not self.space.is_linear:
             raise ValueError("Trajectories need a linear model; fit one with ec.fit.")
-        if level is None:
-            refuse_options("without a level", simultaneous=simultaneous)
-        axis = self.domain.curve_axis("A trajectory")
-        sample, predictor = self.scorer.on_any_grid(self, data), self.scorer.predictor(self)
+        if self.domain.parts:
+            raise ValueError("A trajectory needs curves of one variable: use model[name].")
+        axis, sample = self.domain.curve_axis("A trajectory"), self.scorer.on_any_grid(self, data)
+        adjustment = None if sample.is_adjusted else self.adjustment
+        paths = Paths(self.scorer.predictor(self), self.visits(sample), axis, adjustment)
+        if check_count(derivative, "derivative", 0):
+            refuse_options("past the second", derivative=derivative > 2)
+            refuse_options("to a derivative, which is never measured", noise=noise)
+            return paths.differentiated(derivative)
         if noise is None and self.scorer.predicts_scores:
             noise = isinstance(sample, Curves)
-        if noise is not None:
-            predictor = replace(predictor, noise_is_curve=bool(noise))
-        visits = self.visits(sample)
-        times = axis.points if grid is None else as_times(np.atleast_1d(grid), "The grid")[0]
-        fitted, width = predictor.predict(
-            visits, axis.locate(times), level if level is None else check_level(level), simultaneous
-        )
-        if self.adjustment and not sample.is_adjusted:
-            fitted += self.adjustment.terms(sample) @ self.adjustment.at(axis.locate(times))
-        fitted[:, axis.in_holes(axis.locate(times))] = np.nan
-        return Trajectories(visits.ids, times, fitted, fitted - width, fitted + width)
+        return paths.of_measurements(noise)
 
     def discounted(self, data: Any) -> Any:
         """A frame of the visits that count as gross errors: their `id`, `time` and `value`."""

@@ -1,7 +1,7 @@
 """A Gaussian process for the curves, and what it says about a subject given some visits."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -22,6 +22,30 @@ _DISCOUNT = 100
 class LeftOut(NamedTuple):
     errors: Array
     standardised: Array
+
+
+class Posterior(NamedTuple):
+    """Of each subject's standardised scores: (subjects, K) and (subjects, K, K)."""
+
+    mean: Array
+    covariance: Array
+
+
+class Target(Protocol):
+    """What visits can predict: a process, or something linear in it, at some points."""
+
+    @property
+    def points(self) -> Array: ...
+    @property
+    def mean(self) -> Array: ...
+    @property
+    def factor(self) -> Array: ...
+    @property
+    def variance(self) -> Array: ...
+    @property
+    def prior(self) -> Array: ...
+    def at(self, times: Array) -> Self: ...
+    def rough_covariance(self, seen: "Process") -> Array: ...
 
 
 def decay_between(times: Array, correlation_length: float) -> Array:
@@ -91,15 +115,22 @@ class Process:
     def variance(self) -> Array:
         return np.square(self.factor).sum(axis=1) + self.rough**2
 
-    def covariance(self, other: Self) -> Array:
-        """Between X at these points and X at the points of `other`."""
+    @property
+    def prior(self) -> Array:
+        """The covariance between its own points."""
+        return self.covariance(self)
+
+    def covariance(self, other: Target) -> Array:
+        """Between X at these points and `other` at its own."""
         covariance = self.factor @ other.factor.T
         if self.rough.any():
-            correlation = np.exp(
-                -np.abs(self._readings[:, None] - other._readings) / self.correlation_length
-            )
-            covariance += self.rough[:, None] * other.rough * correlation
+            covariance += other.rough_covariance(self)
         return covariance
+
+    def rough_covariance(self, seen: "Process") -> Array:
+        """Of the rough part alone, with a row for each point of `seen`."""
+        distances = np.abs(seen._readings[:, None] - self._readings)
+        return seen.rough[:, None] * self.rough * np.exp(-distances / self.correlation_length)
 
     def observe(
         self, visits: SparseCurves, doubt: Array | float = 0.0
@@ -152,6 +183,32 @@ class Process:
             return subject_sums(part.starts, white, whitened)
 
         return np.concatenate(parallel_map(batch, list(visits.batches(BATCH_VISITS))))
+
+    def score_gains(self, visits: SparseCurves, doubt: Array, loadings: Array) -> "ScoreGains":
+        """`loadings` is the covariance of X at each point with standardised scores."""
+        _, factorised, white = self.observe(visits, doubt)
+        gains = factorised.whiten(self._look_up(loadings, visits.times))
+        return ScoreGains(visits.starts, white, gains)
+
+
+class ScoreGains(NamedTuple):
+    """Each visit's whitened residual, and its covariance with the standardised scores."""
+
+    starts: Array
+    white: Array
+    gains: Array
+
+    def products(self, columns: Array) -> Array:
+        """gains' columns for each subject: (subjects, K, columns)."""
+        from eigencurve.numerics.kalman import subject_sums
+
+        sums = [subject_sums(self.starts, gain, columns) for gain in self.gains.T.copy()]
+        return np.stack(sums, axis=1)
+
+    @property
+    def posterior(self) -> Posterior:
+        mean = self.products(self.white[:, None])[..., 0]
+        return Posterior(mean, np.eye(mean.shape[1]) - self.products(self.gains))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Verdict
+from eigencurve.model.process import Posterior
 from eigencurve.model.trajectories import Predictor
 from eigencurve.numerics import Array
 
@@ -88,6 +89,12 @@ class Scorer(ABC):
 
     @abstractmethod
     def explain(self, model: Expansion, sample: Sample, alarm: float) -> Explanation: ...
+
+    def posterior(self, model: Expansion, sample: Sample) -> Posterior:
+        """Of the standardised scores. Here, they are integrals that noise has blurred."""
+        errors = model.noise_variance * np.square(model.dual()).sum(axis=1) / model.eigenvalues
+        mean = self.scores(model, sample) / np.sqrt(model.eigenvalues) / (1 + errors)
+        return Posterior(mean, np.tile(np.diag(errors / (1 + errors)), (len(mean), 1, 1)))
 
     def remembering(self, model: Expansion, sample: Sample) -> "Scorer":
         """With what it needs of the training sample to set limits later."""

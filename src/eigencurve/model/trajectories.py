@@ -1,15 +1,17 @@
 """Each subject's whole curve, predicted from its visits, with a band."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eigencurve.data import SparseCurves
-from eigencurve.model.process import Process
+from eigencurve.data import Axis, SparseCurves
+from eigencurve.model.borrowing import Informed, correction
+from eigencurve.model.derivative import Derivative
+from eigencurve.model.process import Process, Target
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
 from eigencurve.numerics.threads import parallel_map
@@ -73,13 +75,27 @@ class Predictor:
     #: The share of the rough part's variance that comes and goes between the closest visits. No
     #: fit can tell that from noise, so no visit makes it known.
     unresolved: float = 0.0
+    #: The grid on which the process was estimated point by point, if it was.
+    pointwise: Axis | None = None
+    #: What is predicted of the estimate and of each draw, if that is not the process itself.
+    targets: list[Target] | None = None
+
+    def differentiated(self, order: int) -> Self:
+        """For the derivative of the curves."""
+        slopes = Derivative.of_each([self.estimate, *self.draws], order, self.pointwise)
+        return replace(self, targets=list(slopes), noise_is_curve=False, unresolved=0.0)
+
+    def _pairs(self, grid: Array, with_draws: bool = True) -> list[tuple[Process, Target]]:
+        """The estimate, then each draw, with what is predicted of it at the grid."""
+        processes = [self.estimate, *self.draws] if with_draws else [self.estimate]
+        targets = self.targets or processes
+        return [(process, target.at(grid)) for process, target in zip(processes, targets)]
 
     def predict(
         self, visits: SparseCurves, grid: Array, level: float | None, simultaneous: bool
     ) -> tuple[Array, Array]:
         """The predictions and the half-widths of their bands, which are NaN without a level."""
-        target = self.estimate.at(grid)
-        others = [] if level is None else [(draw, draw.at(grid)) for draw in self.draws]
+        (_, target), *others = self._pairs(grid, with_draws=level is not None)
         task = partial(self._predict_batch, target, others, level, simultaneous)
         size = max(_BATCH_CELLS // (len(grid) * (1 + len(self.draws))), 1)
         fitted, width = zip(*parallel_map(task, list(visits.batches(size))))
@@ -87,37 +103,41 @@ class Predictor:
 
     def _predict_batch(
         self,
-        target: Process,
-        others: list[tuple[Process, Process]],
+        target: Target,
+        others: list[tuple[Process, Target]],
         level: float | None,
         simultaneous: bool,
         visits: SparseCurves,
     ) -> tuple[Array, Array]:
-        doubt = self.estimate.doubt(visits)
+        informed = visits if isinstance(visits, Informed) else None
+        doubt = self.estimate.doubt(visits) if informed is None else informed.doubt(self.estimate)
         best = _condition(self.estimate, target, visits, doubt, with_variance=level is not None)
+        borrowed = None if informed is None else correction(self.estimate, target, informed, doubt)
+        fitted = best.mean if borrowed is None else best.mean + borrowed.mean
         if level is None:
-            return best.mean, np.full_like(best.mean, np.nan)
+            return fitted, np.full_like(fitted, np.nan)
         alternatives = [
             _condition(*pair, visits, doubt, with_variance=True) for pair in others
         ] or [best]
         shifts = np.array([each.mean for each in alternatives]) - best.mean
         within = np.maximum(np.mean([each.variance for each in alternatives], axis=0), 0)
         between = np.square(shifts).mean(axis=0)
-        variance = within + between
+        if borrowed is not None:  # as a share, since the draws do not have the estimate's variance
+            within *= np.maximum(1 + borrowed.variance / np.maximum(best.variance, 1e-300), 0)
+        variance, there = within + between, self.estimate.at(target.points)
         if self.noise_is_curve:
-            variance += target.noise
+            variance += there.noise
         elif self.unresolved:  # a soft floor, which acts only next to a visit
             # One point takes the typical doubt, which is half; a whole curve meets the worst.
             share = self.unresolved if simultaneous else self.unresolved / 2
-            variance = np.hypot(variance, share * target.rough**2)
+            variance = np.hypot(variance, share * there.rough**2)
         deviation = np.sqrt(variance * self.inflation)
         quantile = NormalDist().inv_cdf((1 + level) / 2)
         if not simultaneous:
-            return best.mean, quantile * deviation
+            return fitted, quantile * deviation
         quantiles = self._simultaneous_quantiles(target.points, shifts, visits, doubt, level)
-        return best.mean, np.maximum(quantiles * self._doubt_in_roughness(), quantile)[
-            :, None
-        ] * deviation
+        quantiles = np.maximum(quantiles * self._doubt_in_roughness(), quantile)
+        return fitted, quantiles[:, None] * deviation
 
     def _doubt_in_roughness(self) -> float:
         """A path's largest error follows the size of the rough part. Too small a size costs more
@@ -131,17 +151,16 @@ class Predictor:
         """The quantile of each subject's largest standardised error, by simulation."""
         most = _NOISY_PATH_POINTS if self.noise_is_curve else _SMOOTH_PATH_POINTS
         points = np.argsort(grid)[:: math.ceil(len(grid) / most)]
-        processes = self.draws or [self.estimate]
-        priors = [process.at(grid[points]) for process in processes]
-        gains = np.array([_gains(*pair, visits, doubt)[1] for pair in zip(processes, priors)])
-        prior = np.mean([each.covariance(each) for each in priors], axis=0)
+        pairs = self._pairs(grid[points])[bool(self.draws) :]
+        gains = np.array([_gains(*pair, visits, doubt)[1] for pair in pairs])
+        prior = np.mean([target.prior for _, target in pairs], axis=0)
         if self.noise_is_curve:
-            prior += np.diag(priors[0].noise)
+            prior += np.diag(pairs[0][0].at(grid[points]).noise)
         normals = np.random.default_rng(0).standard_normal((_PATHS, len(points)))
         quantiles = np.empty(len(visits))
         for subject, (first, stop) in enumerate(zip(visits.starts, visits.starts[1:])):
             gain, shift = gains[:, first:stop].reshape(-1, len(points)), shifts[:, subject, points]
-            covariance = prior + (shift.T @ shift - gain.T @ gain) / len(priors)
+            covariance = prior + (shift.T @ shift - gain.T @ gain) / len(pairs)
             root = symmetric_root(covariance)
             root /= np.maximum(np.linalg.norm(root, axis=0), 1e-300)
             quantiles[subject] = np.quantile(np.abs(normals @ root).max(axis=1), level)
@@ -149,7 +168,7 @@ class Predictor:
 
 
 def _gains(
-    process: Process, target: Process, visits: SparseCurves, doubt: Array
+    process: Process, target: Target, visits: SparseCurves, doubt: Array
 ) -> tuple[Array, Array]:
     """The whitened residuals, and W whose rows for a subject lower its covariance by W'W."""
     seen, factorised, white = process.observe(visits, doubt)
@@ -157,9 +176,8 @@ def _gains(
 
 
 def _condition(
-    process: Process, target: Process, visits: SparseCurves, doubt: Array, with_variance: bool
+    process: Process, target: Target, visits: SparseCurves, doubt: Array, with_variance: bool
 ) -> _Conditioned:
-    """`target` is the process at the points to predict."""
     from eigencurve.numerics.kalman import subject_sums
 
     if process.rough.any():

@@ -73,9 +73,13 @@ def usual_measures(model: Expansion, process: Process, visits: SparseCurves) -> 
     """The bulk's measures, as they would be for subjects that the fit had not seen."""
     spent = _SUBJECTS_FOR_A_MODE * (model.n_components + 1)
     leverage = min(spent / model.n_curves, 1) * min(_FEW_VISITS / visits.counts.mean(), 1)
-    measures = _measure(model, process, visits).unflattered(leverage)
+    return grown_bulk(_measure(model, process, visits).unflattered(leverage), visits.counts)
+
+
+def grown_bulk(measures: Measures, counts: Array) -> Measures:
+    """The least extreme subjects, and all whom they admit. Their sums have `counts` terms."""
     squares = measures.distance.values[:, -1] + measures.residual.values[:, -1]
-    sizes = (np.cbrt(squares / visits.counts) - 1) * np.sqrt(visits.counts)  # about normal
+    sizes = (np.cbrt(squares / counts) - 1) * np.sqrt(counts)  # about normal
     members = core = sizes <= np.quantile(sizes, CORE)
     for _ in range(GROWTH_STEPS):
         usual = core | measures.take(members).admits(measures)
