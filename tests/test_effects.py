@@ -86,3 +86,10 @@ def test_labelled_results_have_each_curves_own_mean():
     curves.meta = {"arm": groups}
     model = ec.fit(curves, covariates="arm")
     assert_allclose(model.to_xarray(curves).reconstruction, model.reconstruct(curves))
+
+
+def test_a_subject_counts_once_however_often_it_was_measured():
+    curves, groups = draw("repeated", (12, 15), (1, 1), 0)
+    means = pd.DataFrame(curves.values).groupby([groups, curves.roster.groups]).mean()
+    by_hand = means.loc[1].mean() - means.loc[0].mean()
+    assert_allclose(ec.compare(curves, groups).estimate, by_hand)

@@ -21,7 +21,7 @@ def test_eigenvalues_are_sorted_shares_of_the_total(name):
     assert (np.diff(model.eigenvalues) <= 0).all()
     assert 0.5 < model.explained_variance_ratio.sum() <= 1 + 1e-12
     assert model.truncate(1).explained_variance_ratio[0] == model.explained_variance_ratio[0]
-    if not (model.noise_variance or name == "gappy" or "robust" in name):
+    if not (model.noise_variance or name in ("gappy", "joint-likelihood") or "robust" in name):
         assert_allclose(model.scores.var(axis=0, ddof=1), model.eigenvalues)
 
 
@@ -111,7 +111,7 @@ def test_a_saved_model_is_the_same_model(name, tmp_path):
 
 def test_a_new_grid_gives_the_same_functions(name):
     model, _ = fitted(name)
-    if name in ("vector", "surface", "multivariate", "robust-multivariate"):
+    if name in ("vector", "surface", "multivariate", "robust-multivariate", "joint-likelihood"):
         with pytest.raises(ValueError, match="Interpolation needs"):
             model.at([0, 1])
     else:

@@ -13,6 +13,9 @@ SHAPES = ec.simulation.eigenfunctions(T, 6, "wiener").T / np.arange(1, 7)[:, Non
 DIFFERENCES = {
     "level": 0.8 + 0 * T,
     "slope": 2.4 * (T - 0.5),
+    "first mode": SHAPES[0],
+    "late rise": 1.6 * T**2,
+    "wave": 0.7 * np.sin(12 * T),
     "bump": 1.5 * np.exp(-((T - 0.6) ** 2) / 0.02),
 }
 
@@ -81,7 +84,7 @@ def speed():
 
 def main():
     sizes()
-    sizes(("gaps", "sparse"), 200)
+    sizes(("gaps", "sparse"))
     header("power, 15 a group", "ec.compare", "t_perm_test", "f_perm_test")
     for name in DIFFERENCES:
         row(name, *(f"{share:.3f}" for share in power(name)))

@@ -44,3 +44,19 @@ def test_a_cut_series_is_forecast(tmp_path, capsys):
     assert_allclose(found["fitted"], load[: 7 * 24], atol=0.06)
     assert "repeating the last curve" in capsys.readouterr().err
     assert (tmp_path / "week.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_groups_are_compared_and_put_in_the_mean(tmp_path, capsys):
+    age, heights, children = ec.datasets.load_growth()
+    children.join(pd.DataFrame(heights, columns=age)).to_csv(
+        path := tmp_path / "g.csv", index=False
+    )
+    boys = (children["sex"] == "male").to_numpy()
+    difference = heights[boys].mean(axis=0) - heights[~boys].mean(axis=0)
+    assert main(["compare", str(path), "--by", "Sex", "-o", str(tmp_path / "e.csv"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["stretches"][-1] == [14, 18]
+    assert main(["fit", str(path), "--covariates", "sex", "-o", str(tmp_path / "o")]) == 0
+    for table in (tmp_path / "e.csv", tmp_path / "o" / "effects.csv"):
+        assert_allclose(pd.read_csv(table)["estimate"], difference)
+    assert main(["fit", str(path), "-o", str(tmp_path / "o")]) == 0
+    assert not (tmp_path / "o" / "effects.csv").exists()

@@ -55,6 +55,12 @@ def two_variables(values, t):
     return {"a": ec.Curves(values, t), "b": ec.Curves(50 * values[:, np.argsort(t)[::2]])}
 
 
+def two_markers(values, t):
+    """One marker is seen at the even points of the grid, and the other at the odd ones."""
+    odd = np.argsort(np.argsort(t)) % 2 == 1
+    return {"a": visits(values[:, ~odd], t[~odd]), "b": visits(50 * values[:, odd], t[odd])}
+
+
 def named(values, t):
     return {f"v{at}": column for at, column in enumerate(values.T[np.argsort(t)][::5])}
 
@@ -79,6 +85,9 @@ CASES = {
     },
     "surface": Case(noisy(T), T, surfaces, fit()),
     "multivariate": Case(noisy(T), T, two_variables, lambda data: ec.fit_multivariate(data, 3)),
+    "joint-likelihood": Case(
+        blanked(noisy(T), 0.5), T, two_markers, lambda data: ec.fit_multivariate(data, 3)
+    ),
     "out-of-core": Case(
         noisy(T), T, lambda x, t: ec.Curves(dask.array.from_array(x, (15, -1)), t), fit()
     ),

@@ -13,7 +13,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from eigencurve import __version__
-from eigencurve.cli.options import Ahead, Extras, Method, Reading
+from eigencurve.cli.options import Ahead, Extras, Groups, Method, Reading
 
 #: A shell reports a command that a signal ended by this plus the signal's number.
 _KILLED = 128
@@ -80,6 +80,30 @@ def score(
     from eigencurve.cli import scoring
 
     scoring.run(model, files, output, json, reading)
+
+
+@app.command
+def compare(
+    file: _File,
+    /,
+    *,
+    groups: Groups,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    json: _Json = False,
+    reading: Reading = Reading(),
+) -> None:
+    """Test whether groups of curves differ, and say where, with a simultaneous band.
+
+    Parameters
+    ----------
+    file
+        Anything that fit takes, with a column for the groups.
+    output
+        A CSV file for the difference and its band.
+    """
+    from eigencurve.cli import comparing
+
+    comparing.run(file, output, json, groups, reading)
 
 
 @app.command

@@ -18,11 +18,13 @@ from eigencurve.data import Curves
 from eigencurve.data.arrays import finite_vector, named_columns
 from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample, as_curves
+from eigencurve.data.variables import as_variables
 from eigencurve.dense.methods import Dense, Smooth
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.diagnostics import outliers
 from eigencurve.fitting import fit, fit_multivariate, pca
 from eigencurve.io import export
+from eigencurve.joint import Joint
 from eigencurve.model import Method as Recipe
 from eigencurve.model import Model, Selection
 from eigencurve.multilevel import Levels, fit_multilevel
@@ -56,19 +58,28 @@ def _only(options: Method, *methods: Recipe) -> None:
     refuse_options(f"to {methods[0].title}", **changed)
 
 
-def _model(data: Any, options: Method, count: Any) -> Model:
+def _model(data: Any, options: Method, count: Any, in_mean: list[str] | None = None) -> Model:
+    """`in_mean` names the covariates that the mean depends on."""
+    adjusted = {"--covariates without --response": in_mean}
     if isinstance(data, dict):
-        _only(options, Multivariate())
-        refuse_options("to several files", **{"--method": options.method not in ("auto", "dense")})
-        return fit_multivariate(data, count, options.scale is not False, robust=options.robust)
+        _only(options, Multivariate(), Joint({}))
+        other_method = options.method not in ("auto", "dense")
+        refuse_options("to several variables", **{"--method": other_method}, **adjusted)
+        scale = options.scale is not False
+        return fit_multivariate(data, count, scale, smooth=options.smooth, robust=options.robust)
     named = isinstance(data, Curves) and data.variables
     if options.method == "vector" or (named and options.method == "auto"):
         _only(options, Vector())
+        if in_mean:
+            refuse_options("with covariates in the mean", **{"--scale": options.scale})
+            table, names = as_variables(data), inputs.as_spelled(data, in_mean)
+            return fit(table, n_components=count, robust=options.robust, covariates=names)
         return pca(data, count, bool(options.scale), robust=options.robust)
     if options.method == "elastic" or (options.method == "auto" and options.kind):
         kind, smooth = options.kind or "joint", options.smooth is not False
         method = Elastic(kind, options.balance, options.penalty or 0.0, smooth)
         _only(options, method)
+        refuse_options(f"to {method.title}", **adjusted)
         return fit_elastic(data, None, count, **method.settings)
     _only(options, Dense(), Smooth(), Pace())
     if not options.smooth:
@@ -83,6 +94,7 @@ def _model(data: Any, options: Method, count: Any) -> Model:
         quadrature=options.quadrature,
         bandwidth=widths[0] if len(widths) == 1 else widths or None,
         robust=options.robust,
+        covariates=inputs.as_spelled(data, in_mean) if in_mean else None,
     )
 
 
@@ -96,7 +108,7 @@ def _counts(options: Method) -> list[Any]:
 def _levels(data: Any, options: Method, count: Any) -> Levels:
     _only(options, Smooth())
     refused = {
-        "Several files": isinstance(data, dict),
+        "Several variables": isinstance(data, dict),
         "--method": options.method != "auto",
         "--quadrature": options.quadrature != "auto",
         "--robust": options.robust,
@@ -129,7 +141,7 @@ def _regression(
 
 
 def analyse(data: Any, method: Method, reading: Reading, extras: Extras) -> Results:
-    model = _model(data, method, inputs.number_or_word(method.n_components))
+    model = _model(data, method, inputs.number_or_word(method.n_components), extras.in_mean)
     refit = partial(_model, data, method) if method.n_components is None else None
     return _results(data, model, refit, reading, extras)
 
@@ -206,10 +218,7 @@ def run(
     for count in _counts(method):
         Selection.of(count)
     if extras.response is None:
-        refuse_options(
-            "without --response",
-            **{"--covariates": extras.covariates, "--criterion": extras.criterion},
-        )
+        refuse_options("without --response", **{"--criterion": extras.criterion})
     if extras.level is not None:
         refuse_options("without --bootstrap", **{"--level": not extras.bootstrap})
         check_level(extras.level)
@@ -217,19 +226,17 @@ def run(
         raise ValueError(f"--output must be a folder, but {output} is a file.")
     if not method.levels:
         refuse_options("without --levels", **{"--occasions": method.occasions})
+    elif extras.in_mean:
+        raise ValueError("With --levels, --covariates needs --response; or see --occasions.")
     names = file_names(extras) + ["reliability.csv"] * method.levels
     for folder in [output / name for name in _LEVELS] if method.levels else [output]:
         inputs.protect(files, [*(folder / name for name in names), *stale(folder, extras)])
     aside = [
         name for name in (extras.response, method.occasions, *(extras.covariates or ())) if name
     ]
-    samples = {
-        path.stem: inputs.set_aside(inputs.read_sample(path, inputs.given(reading)), aside)
-        for path in files
-    }
-    if len(samples) < len(files):
-        raise ValueError("Each file names a variable, so their names must differ.")
-    data = samples if len(files) > 1 else samples[files[0].stem]
+    found = inputs.read_variables(files, inputs.given(reading))
+    samples = {name: inputs.set_aside(sample, aside) for name, sample in found.items()}
+    data = samples if len(samples) > 1 else next(iter(samples.values()))
     title = f"Modes of variation in {', '.join(path.resolve().name for path in files)}"
     with ExitStack() as stack:
         if method.scheduler is not None and not isinstance(data, dict):

@@ -3,13 +3,14 @@
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Ahead, Reading
-from eigencurve.data.intake import Sample
+from eigencurve.cli.pictures import save_picture
 from eigencurve.forecasting import Forecast, forecast
 from eigencurve.io import export
 from eigencurve.io.atomic import replacing
@@ -27,24 +28,15 @@ def _table(found: Forecast) -> export.Columns:
     }
 
 
-def _draw(found: Forecast, sample: Sample, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    from eigencurve import plot
-
-    figure = Figure((8, 4), layout="constrained")
-    plot.forecast(found, sample, figure.add_subplot())
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:] or "png")
-
-
 def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: Reading) -> None:
     inputs.protect([file], filter(None, [output, ahead.plot]))
     sample = inputs.read_sample(file, inputs.given(reading))
     found = forecast(sample, None, ahead.steps, ahead.season, ahead.level)
     print(found, file=sys.stderr)
     if ahead.plot:
-        _draw(found, sample, ahead.plot)
+        from eigencurve import plot
+
+        save_picture(partial(plot.forecast, found, sample), ahead.plot)
     table = _table(found)
     if output:
         with replacing(output) as scratch:

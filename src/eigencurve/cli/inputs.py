@@ -40,6 +40,8 @@ def given(reading: Reading) -> dict[str, Any]:
     options = {name: value for name, value in asdict(reading).items() if value is not None}
     if reading.time:
         options["time"] = ",".join(reading.time)
+    if reading.value and len(reading.value) == 1:
+        options["value"] = reading.value[0]
     if reading.where:
         options["where"] = {}
         for condition in reading.where:
@@ -51,6 +53,8 @@ def given(reading: Reading) -> dict[str, Any]:
 
 
 def hints_of(options: Options, model: Model | None = None) -> Hints:
+    if isinstance(options.get("value"), list | tuple):
+        raise ValueError("This command takes one --value.")
     cut = options.get("cut")
     own = {**options, "grid": None, "cut": number_or_word(cut) if isinstance(cut, str) else cut}
     if model is None:
@@ -94,6 +98,20 @@ def read_sample(name: Path, options: Options) -> Sample:
         return announced(regridded(read_path(path, hints_of(options)), options.get("grid")))
 
 
+def read_variables(files: Sequence[Path], options: Options) -> dict[str, Sample]:
+    """A sample for each file, or for each of the values of one file."""
+    if not isinstance(values := options.get("value"), list):
+        samples = {path.stem: read_sample(path, options) for path in files}
+        if len(samples) < len(files):
+            raise ValueError("Each file names a variable, so their names must differ.")
+        return samples
+    if len(files) > 1:
+        raise ValueError("Give several files or several --value, not both.")
+    with on_disk(files[0].expanduser()) as path:
+        each = {value: {**options, "value": value, "values": values} for value in values}
+        return {value: read_sample(path, own) for value, own in each.items()}
+
+
 def announced(sample: Sample) -> Sample:
     print(f"Read {describe(sample)}", file=sys.stderr)
     return sample
@@ -124,15 +142,19 @@ def set_aside(sample: Sample, names: Sequence[str]) -> Sample:
     return kept
 
 
-def covariates(sample: Sample, names: Iterable[str]) -> dict[str, Any]:
-    columns = named_columns(sample.meta)
-    folded = {name.casefold(): column for name, column in columns.items()} | columns
+def as_spelled(sample: Sample, names: Sequence[str]) -> list[str]:
+    """The covariates' names in the case that the file has them in."""
+    columns = list(named_columns(sample.meta))
+    known = {name.casefold(): name for name in columns} | {name: name for name in columns}
     for name in names:
-        if name not in folded and name.casefold() not in folded:
-            raise ValueError(
-                f"There is no covariate {name!r}; the file has {list(columns) or 'none'}."
-            )
-    return {name: folded[name if name in folded else name.casefold()] for name in names}
+        if name not in known and name.casefold() not in known:
+            raise ValueError(f"There is no covariate {name!r}; the file has {columns or 'none'}.")
+    return [known.get(name) or known[name.casefold()] for name in names]
+
+
+def covariates(sample: Sample, names: Sequence[str]) -> dict[str, Any]:
+    columns = named_columns(sample.meta)
+    return {name: columns[own] for name, own in zip(names, as_spelled(sample, names))}
 
 
 def protect(inputs: Sequence[Path], targets: Iterable[Path]) -> None:

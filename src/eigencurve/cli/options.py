@@ -16,8 +16,8 @@ class Reading:
     "The column that names each subject. Repeat it for an id that spans columns."
     time: list[str] | None = None
     "The column of times. Repeat it for a date that spans columns."
-    value: str | None = None
-    "The column of values; or, with a row for each curve, the text that its columns share."
+    value: list[str] | None = None
+    "The column of values, or the text that a curve's columns share. Repeat it for several."
     cut: str | None = None
     "Cut a long series into curves: day, week, year, or a length such as 12 or 10s."
     table: str | None = None
@@ -72,7 +72,7 @@ class Method:
     period: float | None = None
     "The length of a cycle, if the grid does not show it."
     scale: bool | None = None
-    "Give each variable unit variance. The default is yes for several files, no for one table."
+    "Give each variable unit variance. The default is yes for several files or values."
     kind: Literal["vertical", "horizontal", "joint"] | None = None
     "Elastic modes of shape, of timing, or (the default) of both."
     balance: float | None = None
@@ -103,13 +103,17 @@ class Extras:
     response: str | None = None
     "Regress this column on the curves, into regression.csv and regression.npz."
     covariates: list[str] | None = None
-    "A column to adjust the regression for. Can be repeated."
+    "A column to adjust the regression for; without --response, the mean. Can be repeated."
     criterion: Literal["gcv", "aic", "bic", "cv"] | None = None
     "How the regression chooses its number of modes. The default is gcv, unless -k is given."
     level: float | None = None
     "The level of the bootstrap's intervals. The default is 0.95."
     seed: int = 0
     "For the bootstrap and the clusters."
+
+    @property
+    def in_mean(self) -> list[str] | None:
+        return self.covariates if self.response is None else None
 
 
 @Parameter(name="*", group="Forecast")
@@ -123,3 +127,18 @@ class Ahead:
     "The level of the bands."
     plot: Path | None = None
     "A picture file, such as forecast.png."
+
+
+@Parameter(name="*", group="Comparison", negative_iterable=())
+@dataclass(frozen=True, kw_only=True)
+class Groups:
+    by: str
+    "The column that says which group each curve is in."
+    adjust: list[str] | None = None
+    "A column to hold equal. Can be repeated."
+    periodic: Annotated[bool, Parameter(negative=())] = False
+    "The curves are cycles."
+    level: float = 0.95
+    "The level of the band."
+    plot: Path | None = None
+    "A picture file, such as effect.png."

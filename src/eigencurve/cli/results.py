@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eigencurve.cli.comparing import facts_of
 from eigencurve.cli.options import Extras
 from eigencurve.clustering import Clusters
 from eigencurve.data.intake import Sample
@@ -26,6 +27,7 @@ _SIGNATURES = {
     "outliers.csv": b'"id","distance","residual","flagged"',
     "clusters.csv": b'"id","cluster"\n',
     "regression.csv": b'"id","fitted","residual"\n',
+    "effects.csv": b'"term",',
     "regression.npz": b"description.npy",
 }
 _SIGNATURE_BYTES = 50
@@ -34,6 +36,7 @@ _SIGNATURE_BYTES = 50
 def file_names(extras: Extras) -> list[str]:
     names = ["report.html", "model.npz", "scores.csv", "components.csv", "variance.csv"]
     names += ["outliers.csv"] * extras.outliers + ["clusters.csv"] * (extras.clusters is not None)
+    names += ["effects.csv"] * bool(extras.in_mean)
     return names + ["regression.csv", "regression.npz"] * (extras.response is not None)
 
 
@@ -73,6 +76,8 @@ class Results:
             "variance.csv": variance,
             "outliers.csv": {**ids, **self.unusual.columns},
         }
+        if model.effects:
+            tables["effects.csv"] = export.effects_table(list(model.effects.values()))
         if self.clusters:
             tables["clusters.csv"] = {**ids, "cluster": self.clusters["cluster"]}
         if fit := self.regression:
@@ -99,6 +104,8 @@ class Results:
         }
         if self.bands:
             facts["eigenvalue_intervals"] = np.transpose(self.bands.eigenvalues[1:]).tolist()
+        if model.effects:
+            facts["effects"] = {name: facts_of(effect) for name, effect in model.effects.items()}
         if self.clusters:
             facts["cluster_sizes"] = np.bincount(self.clusters["cluster"]).tolist()
         if fit := self.regression:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +112,22 @@ def _in_order_of(variables: list[str], files: Sequence[Path]) -> list[Path]:
     return ordered
 
 
+def _new_data(files: Sequence[Path], reading: Reading, model: Model) -> Any:
+    """A sample; or one for each variable, from its own file or from the values of one file."""
+    variables = list(model.domain.parts)
+    if variables and len(files) == 1 and isinstance(model.reading.get("value"), list | tuple):
+        with on_disk(files[0].expanduser()) as path:
+            names = reading.value or variables
+            return {name: _read(path, replace(reading, value=[name]), model) for name in names}
+    if len(files) != max(len(variables), 1):
+        wanted = f"a file for each of {', '.join(variables)}" if variables else "one file"
+        raise ValueError(f"The model needs {wanted}.")
+    if len(variables) > 1:
+        files = _in_order_of(variables, files)
+    samples = [_read(file, reading, model) for file in files]
+    return dict(zip(variables, samples)) if variables else samples[0]
+
+
 def _for_json(values: Any) -> Any:
     """JSON has no infinity, so a limit that too few curves leave open is null."""
     array = np.asarray(values)
@@ -127,14 +144,7 @@ def run(
     model = saved.model if isinstance(saved, Regression) else saved
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds several models, or a forecast; save one model by itself.")
-    variables = list(model.domain.parts)
-    if len(files) != max(len(variables), 1):
-        wanted = f"a file for each of {', '.join(variables)}" if variables else "one file"
-        raise ValueError(f"The model needs {wanted}.")
-    if len(variables) > 1:
-        files = _in_order_of(variables, files)
-    samples = [_read(file, reading, model) for file in files]
-    sample = model.conform(dict(zip(variables, samples)) if variables else samples[0])
+    sample = model.conform(_new_data(files, reading, model))
     found = None if model.streamed else outliers(model, sample)
     scores = found.scores if found else model.transform(sample)
     columns: dict[str, Any] = found.columns if found else {}

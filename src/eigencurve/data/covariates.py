@@ -42,14 +42,14 @@ class Covariates:
         else ascending. The numbers in the column `groups` are labels too."""
         levels = cls.of(table).levels
         for name, column in _columns(table).items():
-            if name == groups and any(map(is_absent, column)):
+            if levels[name] is None and name != groups:
+                continue
+            distinct = np.unique(column)
+            if any(map(is_absent, distinct)):
                 raise ValueError(f"The covariate {name!r} has a missing entry; drop that curve.")
-            if levels[name] is not None or name == groups:
-                ordered = getattr(
-                    getattr(table[name], "cat", None), "categories", np.unique(column)
-                )
-                present = set(column.astype(str))
-                levels[name] = tuple(x for x in np.asarray(ordered).astype(str) if x in present)
+            ordered = getattr(getattr(table[name], "cat", None), "categories", distinct)
+            present = set(distinct.astype(str))
+            levels[name] = tuple(x for x in np.asarray(ordered).astype(str) if x in present)
         return cls(levels)
 
     @property
@@ -68,10 +68,11 @@ class Covariates:
         for name, levels in self.levels.items():
             columns, label = [given[name]], f"The covariate {name!r}"
             if levels is not None:
-                text = given[name].astype(str)
+                codes, distinct = first_seen(given[name])
+                text = distinct.astype(str)
                 if unknown := set(text) - set(levels):
                     raise ValueError(f"{label} has the unknown level '{min(unknown)}'.")
-                columns = [text == level for level in levels[1:]]
+                columns = [(text == level)[codes] for level in levels[1:]]
             terms += [finite_vector(column, label, count) for column in columns]
         return np.column_stack(terms)
 

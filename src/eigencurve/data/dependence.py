@@ -52,6 +52,10 @@ class Dependence(ABC):
     def describe(self, values: Array) -> str | None:
         """A line for a summary."""
 
+    def shares(self, count: int) -> Array:
+        """Each curve's weight in a comparison of subjects."""
+        return np.ones(count)
+
     def obstacle(self, values: Array) -> str | None:
         """Why no interval can be honest, if so."""
         return None
@@ -131,6 +135,10 @@ class Clustered(Dependence):
         others = np.square(np.bincount(self.codes)).sum() / len(self.codes) - 1
         correlation = np.minimum((self.design_effect(values) - 1) / others, 1)
         return 1 + others * correlation**2
+
+    def shares(self, count: int) -> Array:
+        """A subject counts once, as the sick are often seen more (Williamson et al. 2003)."""
+        return 1 / np.bincount(self.codes)[self.codes]
 
     def units(self, values: Array) -> Array:
         return self.codes

@@ -86,13 +86,13 @@ def fit_adjusted(
     dependence = sample.roster.dependence
     if obstacle := dependence.obstacle(pooled.leading_scores):
         raise ValueError(obstacle)
-    units = dependence.units(pooled.leading_scores)
+    units, shares = dependence.units(pooled.leading_scores), dependence.shares(len(sample))
 
     fitted = pooled.scorer.as_fitted(pooled, pooled.conform(sample))
     if isinstance(fitted, Curves):
-        found = estimation.on_grid(pooled, fitted, design, units)
+        found = estimation.on_grid(pooled, fitted, design, units, shares)
     else:
-        found = estimation.at_visits(pooled, fitted, design, units)
+        found = estimation.at_visits(pooled, fitted, design, units, shares)
     coefficients = found.coefficients[1:] / scales[1:, None]
     adjustment = Adjustment(covariates, average, pooled.domain, coefficients, {})
     model = fit(adjustment.removed_from(sample, pooled.domain))
@@ -135,7 +135,8 @@ class _Study(NamedTuple):
         estimates = contrasts @ self.found.coefficients
         influences = [self.found.influence(contrast) for contrast in contrasts]
         known = np.array([each.known for each in influences])
-        moves = np.stack([each.moves for each in influences], axis=1) * known
+        moves = np.stack([each.moves for each in influences], axis=1)
+        moves[:, ~np.broadcast_to(known, estimates.shape)] = 0
         degrees = np.array([inference.freedom(each, self.traits) for each in influences])
         degrees = np.broadcast_to(degrees, estimates.shape)
         errors = np.sqrt(np.einsum("utj,utj->tj", moves, moves))
@@ -153,7 +154,8 @@ class _Study(NamedTuple):
             null = Null.of(centred.reshape(len(moves), -1), typical)
         varies = (spread > _ROUNDING * spread.max()) & known.all(axis=0)
         statistics = np.divide(tested, spread, out=np.zeros_like(tested), where=varies)
-        p_value = null.p_value(statistics.ravel(), (weights * varies).ravel())
+        freedom = np.broadcast_to(degrees.mean(axis=0), tested.shape)
+        p_value = null.p_value(statistics.ravel(), freedom.ravel(), (weights * varies).ravel())
         shown = domain.unflatten(
             np.array([estimates, estimates - widths, estimates + widths, errors])
         )

@@ -36,15 +36,17 @@ class Estimated(NamedTuple):
     influence: Callable[[Array], Influence]
 
 
-def on_grid(model: Model, curves: Curves, design: Array, units: Array) -> Estimated:
-    """Least squares at each point, on the curves that have it.
+def on_grid(model: Model, curves: Curves, design: Array, units: Array, shares: Array) -> Estimated:
+    """Least squares at each point, weighted by `shares`, on the curves that have it.
 
     Residuals are enlarged for their leverage, as by Bell and McCaffrey (2002).
     """
     values = curves.rows.select(model.domain.cells).read() - model.flat_mean
+    values *= np.sqrt(shares)[:, None]
+    design = design * np.sqrt(shares)[:, None]
     gaps, size = np.isnan(values), design.shape[1]
     seen = ~gaps if gaps.any() else np.ones((len(values), 1), bool)
-    values[gaps] = 0
+    np.copyto(values, 0, where=gaps)
     products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
     grams = (seen.T @ products).reshape(-1, size, size)
     inverses = np.linalg.pinv(grams, 1e-10, hermitian=True)
@@ -67,7 +69,9 @@ def on_grid(model: Model, curves: Curves, design: Array, units: Array) -> Estima
     return Estimated(coefficients, influence)
 
 
-def at_visits(model: Model, visits: SparseCurves, design: Array, units: Array) -> Estimated:
+def at_visits(
+    model: Model, visits: SparseCurves, design: Array, units: Array, shares: Array
+) -> Estimated:
     """Generalised least squares on splines, with the model's covariance as the working one.
 
     They have no penalty, which would shrink a difference, so their number suits the data.
@@ -75,6 +79,8 @@ def at_visits(model: Model, visits: SparseCurves, design: Array, units: Array) -
     process, axis = model.scorer.predictor(model).estimate, model.domain.compact().axes[0]
     _, factorised, residuals = process.observe(visits, process.doubt(visits))
     at_times, at_points = _splines(visits, axis, design.shape[1])
+    residuals = residuals * np.sqrt(shares)[visits.subjects]
+    design = design * np.sqrt(shares)[:, None]
     rows = design[visits.subjects, :, None] * at_times[:, None]
     rows = factorised.whiten(rows.reshape(len(rows), -1))
     values, vectors = np.linalg.eigh(rows.T @ rows)

@@ -16,6 +16,8 @@ from eigencurve.numerics import Array
 _PATHS = 1999
 #: Paths are simulated at no more cells than these, evenly picked.
 _MAX_CELLS = 2000
+#: Correlations are summed in single precision, whose rounding this outweighs.
+_JITTER = 1e-3
 #: Beyond these degrees of freedom, a variance is as good as known.
 _KNOWN = 200
 #: No unit is taken to vary less than this share of the average.
@@ -47,9 +49,11 @@ class Null(NamedTuple):
     def of(cls, moves: Array, degrees: float) -> Self:
         """Each simulated path is divided by a variance from the paths that follow it."""
         cells = slice(None, None, math.ceil(moves.shape[1] / _MAX_CELLS))
-        root = moves[:, cells] / (np.linalg.norm(moves[:, cells], axis=0) + 1e-300)
+        root = moves[:, cells]
+        sizes = np.sqrt(np.einsum("uj,uj->j", root, root)) + 1e-300
+        root = np.divide(root, sizes, out=np.empty(root.shape, np.float32))
         if len(root) > root.shape[1]:
-            root = np.linalg.cholesky(root.T @ root + 1e-9 * np.eye(root.shape[1])).T
+            root = np.linalg.cholesky(root.T @ root + _JITTER * np.eye(root.shape[1])).T
         extra = max(int(degrees), 1) * (degrees < _KNOWN)
         normals = np.random.default_rng(0).standard_normal((_PATHS + extra, len(root)), np.float32)
         squares = np.square(normals @ root.astype(np.float32))
@@ -59,11 +63,18 @@ class Null(NamedTuple):
         variances = (running[extra:] - running[:-extra]) / extra
         return cls(squares[:_PATHS] / (variances + 1e-300), cells, extra)
 
-    def p_value(self, statistics: Array, weights: Array) -> float:
-        """For the integral of the squared t statistics (Zhang and Liang 2014)."""
-        weights = weights[self.cells]
-        observed = np.square(statistics[self.cells]) @ weights
-        return float((1 + np.sum(self.squares @ weights >= observed)) / (1 + _PATHS))
+    def p_value(self, statistics: Array, degrees: Array, weights: Array) -> float:
+        """For the integral of the fourth powers of the t statistics.
+
+        Squares (Zhang and Liang 2014) miss a local difference, and the maximum a broad one; fourth
+        powers lose little to either. Cells count by their tail probabilities, as for the band.
+        """
+        from scipy.special import stdtr, stdtrit
+
+        tails = stdtr(degrees[self.cells], -np.abs(statistics[self.cells]))
+        alike, weights = stdtrit(self.degrees, np.maximum(tails, 1e-30)), weights[self.cells]
+        exceeding = np.square(self.squares) @ weights >= alike**4 @ weights
+        return float((1 + exceeding.sum()) / (1 + _PATHS))
 
     def band_quantile(self, degrees: Array, level: float) -> Array:
         """At each cell, the multiple of its standard error for a band that holds at all at once.

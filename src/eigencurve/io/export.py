@@ -1,6 +1,6 @@
 """Results as CSV files in which a spreadsheet leaves every label as it was written."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.csv
 
 from eigencurve.data import Domain
 from eigencurve.model import Model
+from eigencurve.model.adjustment import Effect
 from eigencurve.multilevel import Levels
 from eigencurve.numerics import Array
 
@@ -87,6 +88,23 @@ def reliability_table(levels: Levels) -> Columns:
     domain = levels.within.domain
     values = domain.flatten(levels.reliability)
     return {**coordinates(domain, ["reliability"]), "reliability": values}
+
+
+def effects_table(effects: Sequence[Effect]) -> Columns:
+    """A row for each term and point. The effects are of one model."""
+    domain, terms = effects[0].domain, [term for effect in effects for term in effect.terms]
+    results = {
+        name: np.concatenate([domain.flatten(getattr(each, name)).ravel() for each in effects])
+        for name in ("estimate", "lower", "upper", "standard_error")
+    }
+    p_values = [each.p_value for each in effects for _ in each.terms]
+    points = coordinates(domain, taken=["term", "p_value", *results])
+    return {
+        "term": np.repeat(terms, domain.size),
+        **{name: np.tile(column, len(terms)) for name, column in points.items()},
+        **results,
+        "p_value": np.repeat(p_values, domain.size),
+    }
 
 
 def variance_table(model: Model) -> Columns:

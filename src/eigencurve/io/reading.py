@@ -3,10 +3,14 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from eigencurve.data.arrays import is_frame
+from eigencurve.data.checks import refuse_options
 from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables.frames import read_frame
@@ -20,7 +24,7 @@ def read(
     layout: str | None = None,
     id: str | Sequence[str] | None = None,
     time: str | Sequence[str] | None = None,
-    value: str | None = None,
+    value: str | Sequence[str] | None = None,
     *,
     cut: str | float | None = None,
     table: int | str | None = None,
@@ -39,7 +43,7 @@ def read(
     serial: bool | None = None,
     normalise: bool = False,
     quiet: bool = False,
-) -> Sample:
+) -> Any:
     """Read curves or visits, and say on standard error what was found. Options override it.
 
     Parameters
@@ -53,7 +57,8 @@ def read(
     id, time, value : column names
         `id` can be several, and so can `time`: a year, a month and a day. With a row for each
         curve, `value` is the text that the names of the curve's columns share. In NetCDF and Zarr,
-        `value` is a variable, and `id` the dimension that counts the samples.
+        `value` is a variable, and `id` the dimension that counts the samples. A list as `value`
+        gives a dict with a sample for each, which `fit_multivariate` takes.
     cut : "day", "week", "year", or a length such as 12 or "10s"
     table : int or str
         One of several tables in a file, by its number from 1 or by a part of its title.
@@ -81,7 +86,6 @@ def read(
         layout=layout,
         id=id,
         time=time,
-        value=value,
         cut=cut,
         table=table,
         exclude=exclude,
@@ -99,17 +103,23 @@ def read(
         serial=serial,
         normalise=normalise,
     )
+    several = value is not None and not np.isscalar(value)
+    names: list[Any] = list(dict.fromkeys(value)) if several else [value]  # type: ignore[arg-type]
+    refuse_options("to several values", value_label=value_label if several else None)
+    if not names:
+        raise ValueError("value is an empty list; name at least one column.")
+    each = [replace(hints, value=name, values=tuple(names)) for name in names]
     if is_frame(source):
         hints.refuse("to a data frame", "table", "header", "delimiter", "encoding", "sheet")
-        sample = designed(read_frame(source, hints), hints)
+        samples = [designed(read_frame(source, own), own) for own in each]
     elif isinstance(source, str | os.PathLike):
         with files.on_disk(Path(source).expanduser()) as path:
-            sample = read_path(path, hints)
+            samples = [read_path(path, own) for own in each]
     else:
         raise TypeError(f"read needs a path or a data frame, not {type(source).__name__}.")
     if not quiet:
-        print(f"Read {describe(sample)}", file=sys.stderr)
-    return sample
+        print(*(f"Read {describe(sample)}" for sample in samples), sep="\n", file=sys.stderr)
+    return dict(zip(names, samples)) if several else samples[0]
 
 
 def is_folder_of_curves(path: Path) -> bool:

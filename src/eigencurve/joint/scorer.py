@@ -23,6 +23,8 @@ from eigencurve.model.trajectories import Predictor
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads, parallel_map
 
+_ONE_AT_A_TIME = "This needs curves of one variable: use model[name]."
+
 
 def posteriors(models: Mapping[str, Model], sample: Variables, without: str = "") -> Posteriors:
     """Of each variable's standardised scores, under its own model."""
@@ -87,8 +89,11 @@ class Linked(Scorer):
         expected = self.linked(posteriors(self.models, self.conform(model, sample))).mean
         return (expected - self.link.mean) @ (self.loadings @ model.dual().T)
 
-    def predictor(self, model: Expansion) -> NoReturn:
-        raise ValueError("A trajectory needs curves of one variable: use model[name].")
+    def on_any_grid(self, model: Expansion, data: Any) -> Sample:
+        raise ValueError(_ONE_AT_A_TIME)
+
+    def predictor(self, model: Expansion) -> Predictor:
+        raise ValueError(_ONE_AT_A_TIME)
 
     def _measures(self, sample: Variables) -> Measures:
         return unusual.distances(self.link, posteriors(self.models, sample))
@@ -141,7 +146,7 @@ class OneOfLinked(Linked):
         is_own = not isinstance(data, Mapping | Variables)
         return super().conform(model, {self.name: data} if is_own else data)
 
-    def predictor(self, model: Expansion) -> Predictor:  # type: ignore[override]
+    def predictor(self, model: Expansion) -> Predictor:
         own = self.models[self.name]
         return own.scorer.predictor(own)
 

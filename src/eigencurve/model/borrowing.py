@@ -58,6 +58,10 @@ class Informed(SparseCurves):
         taken.borrowed = Borrowed(scores, Posterior(*(each[rows] for each in prior)), unseen[rows])
         return taken
 
+    def subject(self, position: int) -> tuple[Array, Array]:
+        times, values = super().subject(position)
+        return (times[:0], values[:0]) if self.borrowed.unseen[position] else (times, values)
+
     @property
     def real_visits(self) -> tuple[Array, Array]:
         real = ~self.borrowed.unseen.repeat(self.counts)

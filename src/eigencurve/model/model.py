@@ -222,8 +222,8 @@ class Model(Expansion):
         """A frame of the visits that count as gross errors: their `id`, `time` and `value`."""
         import pandas as pd
 
-        visits = self.visits(data)
-        gross = self.scorer.discounted(visits)
+        visits = self.scorer.visits(self, data)
+        gross = self.scorer.discounted(self.visits(visits))
         ids, times = (
             visits.ids[visits.subjects[gross]],
             visits.axis(visits.times[gross]).coordinates,

@@ -51,8 +51,9 @@ def _gross_notes(visits: SparseCurves, gross: Array) -> tuple[str, ...]:
     shown, count = visits.only(gross), int(gross.sum())
     times = shown.axis(shown.times).show(shown.times[:_NAMED_ERRORS], 5)
     named = zip(shown.ids[shown.subjects], shown.values, times)
+    what = "adjusted value" if visits.is_adjusted else "value"
     listed = "; ".join(
-        f"subject {name} has the value {value:g} at {time}" for name, value, time in named
+        f"subject {name} has the {what} {value:g} at {time}" for name, value, time in named
     )
     more = " model.discounted(data) has them all." if count > _NAMED_ERRORS else ""
     visit = "1 visit is" if count == 1 else f"{count:,} visits are"

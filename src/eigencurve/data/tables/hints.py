@@ -47,6 +47,8 @@ class Hints:
     subjects: str | None = None
     serial: bool | None = None
     normalise: bool = False
+    #: All the value columns, if several are read in turn.
+    values: Sequence[str] = ()
     #: The grid of the model that the data is for.
     fitted: tuple[Axis, ...] | None = None
     #: The columns that its `where` and `exclude` name, which new data need not have.

@@ -49,8 +49,9 @@ def build(roles: Roles) -> Sample:
     remarks = list(table.remarks)
     if count := sum(column.n_declared_missing() for column in roles.values if table.hints.missing):
         sample.notes += (f"{counted(count, 'value')} taken as missing",)
-    if roles.groups is not None and roles.unused:
-        remarks.append(f"{listed(roles.unused)} not used")
+    unused = [column for column in roles.unused if column.name not in table.hints.values]
+    if roles.groups is not None and unused:
+        remarks.append(f"{listed(unused)} not used")
     return finished(sample, table.hints, LAYOUTS[roles.layout], table.notes, remarks)
 
 
