@@ -5,6 +5,7 @@ import sys
 
 SUITES = (
     "dense",
+    "paths",
     "answers",
     "sparse",
     "real",

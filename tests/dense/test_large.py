@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 
 import eigencurve as ec
 from eigencurve.cli import main
-from eigencurve.dense import methods
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")
 SHAPES = [(6000, 150), (2500, 1200), (60, 30_000), (12, 90, 70)]
@@ -113,13 +112,11 @@ def test_a_scheduler_that_has_gone_is_named(tmp_path, capsys):
     assert "No Dask scheduler answers" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("value", "message"), [(np.inf, "infinite value"), (np.nan, "NaN")])
-def test_a_bad_value_deep_in_a_file_is_located(tmp_path, monkeypatch, value, message):
-    monkeypatch.setattr(methods, "MAX_GAPPY_CELLS", 1000)
+def test_a_bad_value_deep_in_a_file_is_located(tmp_path):
     values = walks((6000, 150))
-    values[5432, 17] = value
+    values[5432, 17] = np.inf
     np.save(tmp_path / "a.npy", values)
-    with pytest.raises(ValueError, match=f"{message} in row 5432, column 17"):
+    with pytest.raises(ValueError, match="infinite value in row 5432, column 17"):
         ec.fit(np.load(tmp_path / "a.npy", mmap_mode="r"))
 
 

@@ -14,6 +14,10 @@ from eigencurve.data.domain import Domain
 from eigencurve.data.intake import as_curves, frame_sample
 from eigencurve.data.sparse import SparseCurves
 from eigencurve.data.subjects import Subjects
+from eigencurve.numerics.blocks import SideBySide
+
+#: Up to this size, variables are joined in memory, which makes each pass quicker.
+_MAX_COPIED_CELLS = 20_000_000
 
 
 def as_variables(table: Any, names: tuple[str, ...] | None = None) -> Curves:
@@ -68,26 +72,28 @@ def join_variables(variables: Mapping[str, Curves], domain: Domain) -> Curves:
     """Several variables end to end, for the subjects of the first one that has ids."""
     with_ids = [name for name, curves in variables.items() if curves.roster.names is not None]
     leader = (with_ids or list(variables))[0]
-    subjects, blocks = variables[leader].roster, []
+    subjects, parts, orders = variables[leader].roster, [], []
     notes: list[str] = []
     for name, curves in variables.items():
-        block = curves.rows.select(domain.parts[name].cells).read()
+        parts.append(curves.rows.select(domain.parts[name].cells))
+        order = None
         notes += curves.notes
         if name in with_ids:
             rows = labels.find(subjects.ids, curves.ids, f"The variable {name!r}")
             if len(extra := np.delete(curves.ids, rows)):
                 others = labels.listed(labels.as_text(extra))
                 notes.append(f"{name!r} also has {others}, left out since {leader!r} does not.")
-            if not np.array_equal(rows, np.arange(len(block))):
+            if not np.array_equal(rows, np.arange(len(curves))):
                 _require_ids(variables, with_ids)
-                block = block[rows]
-        elif len(block) != subjects.count:
+                order = rows
+        elif len(curves) != subjects.count:
             raise ValueError(
                 f"The variables must share their samples, but {leader!r} has {subjects.count} "
-                f"and {name!r} has {len(block)}."
+                f"and {name!r} has {len(curves)}."
             )
-        blocks.append(block)
-    joined = Curves(np.hstack(blocks))
+        orders.append(order)
+    values = SideBySide(parts, orders, subjects.count)
+    joined = Curves(values if subjects.count * domain.size > _MAX_COPIED_CELLS else values[:])
     joined.roster, joined.notes = (
         _with_any_covariates(subjects, variables),
         tuple(dict.fromkeys(notes)),

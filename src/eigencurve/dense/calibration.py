@@ -31,6 +31,8 @@ _NEARLY_AS_GOOD = 1.3
 #: The final fit sees more, and is bolder than the trial. On real curves that lack a third of their
 #: points, its errors have about half as much variance again as the trial foretold.
 _BOLDER = 2
+#: A ridge below the noise does nothing: a smaller one then leaves this share of the error.
+_NO_GAIN = 0.999
 #: A trial need not converge: its errors change little after these many steps.
 _TRIAL_STEPS = 60
 #: Without any ridge, a fit takes ever more factors the more it sees, and the trial cannot speak for
@@ -70,9 +72,9 @@ def calibrate(values: Array, order: Array, points: Array) -> Calibration:
         error = np.mean(np.square(errors / unit)) * (1 if ridge else _PRICE_OF_NO_RIDGE)
         inflation = _inflation(errors, deviations[hidden], deviations[np.isnan(values)])
         tried.append((error, Calibration(ridge, inflation)))
-        if error > least:
+        least, before = min(error, least), least
+        if error > _NO_GAIN * before:
             break
-        least = error
     best = next(each for error, each in tried if error <= _NEARLY_AS_GOOD * least)
     if hidden.any(axis=1).sum() < _LEAST_CURVES:
         best = best._replace(inflation=max(best.inflation, 1.0))
@@ -115,7 +117,7 @@ def _more_gaps(gaps: Array) -> Array:
 
 def _predict(values: Array, ridge: float) -> tuple[Array, Array]:
     """The filled table, and the standard deviation of each fill."""
-    mean, factor, variance, allowance, _ = fit_factors(values, ridge, _TRIAL_STEPS)
+    mean, factor, variance, allowance, *_ = fit_factors(values, ridge, _TRIAL_STEPS)
     filled = values.copy()
     variances = np.tile(residual_variance(factor, variance) + allowance, (len(values), 1))
     for batch in fill_gaps(filled, np.isnan(values), mean, factor, variance):

@@ -1,73 +1,87 @@
 """Gaps filled on the grid itself, so that detail is kept."""
 
+import zlib
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from eigencurve.data import Axis
 from eigencurve.dense.calibration import Calibration, calibrate
-from eigencurve.dense.factors import fit_factors
-from eigencurve.model.gaps import GapBatch, fill_gaps, gap_products, residual_variance
+from eigencurve.dense.factors import Factors
+from eigencurve.dense.revision import factors_of, pilot_of
+from eigencurve.model.gaps import BATCH_CELLS, fill_gaps, filled
 from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Rows, Sums
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 
 
 class Completion(NamedTuple):
-    """Curves with their gaps filled, and the model that filled them."""
+    """Curves with gaps, and the model that fills them."""
 
-    observed: Array
-    values: Array
-    batches: list[GapBatch]
-    factor: Array
-    variance: Array
-    #: For bands; see `Factors`.
-    allowance: Array
-    converged: bool
-    calibration: Calibration = Calibration()
+    observed: Rows
+    #: All of them, or enough to judge the model by.
+    examples: Array
+    factors: Factors
+    calibration: Calibration
 
-    def hidden(self, functionals: Array) -> tuple[Array, Array]:
-        """The covariance S that filling hides: functionals @ S, and the diagonal of S."""
-        residual = residual_variance(self.factor, self.variance)
-        product, diagonal = np.zeros(functionals.shape), np.zeros(len(residual))
-        for _, columns, missing, covariance in self.batches:
-            factor, own = self.factor[:, columns], functionals[:, columns]
-            both = np.hstack([gap_products(missing, own, factor) @ covariance, covariance])
-            summed = missing.T @ both.reshape(len(both), -1)
-            summed = summed.reshape(len(columns), *both.shape[1:])
-            spread = np.einsum("jak,kj->aj", summed, factor)
-            noise = missing.sum(axis=0) * residual[columns]
-            product[:, columns] += spread[: len(own)] + own * noise
-            diagonal[columns] += np.einsum("kj,kj->j", spread[len(own) :], factor) + noise
-        return product / (len(self.values) - 1), diagonal / (len(self.values) - 1)
+    def expected(self) -> Rows:
+        return self.observed.filled(partial(filled, *self.factors[:3]))
 
-    def plausible(self) -> Array:
+    def plausible(self) -> Rows:
         """The curves with each gap drawn from its distribution, for methods that measure noise."""
-        generator, values = np.random.default_rng(0), self.values.copy()
-        deviation = np.sqrt(residual_variance(self.factor, self.variance))
-        for rows, columns, missing, covariance in self.batches:
-            normals = generator.standard_normal((len(rows), len(self.factor), 1))
-            draws = (np.linalg.cholesky(covariance) @ normals)[..., 0] @ self.factor[:, columns]
-            draws += deviation[columns] * generator.standard_normal(missing.shape)
-            values[np.ix_(rows, columns)] += missing * draws
-        return values
+        return self.observed.filled(partial(_drawn, self.factors))
+
+    def covariance(self, mean: Array, functionals: Array, weights: Array) -> tuple[Array, float]:
+        """The expected covariance of these functionals, and the variance that filling hides."""
+        count, size = self.observed.shape
+        task = partial(_covariance_sums, self.factors, mean, functionals, weights)
+        height = max(BATCH_CELLS // max(size, functionals.shape[0] ** 2), 1)
+        (products, gaps, hidden), _ = self.observed.sweep(task, height=height)
+        noise = gaps * self.factors.noise
+        products += functionals * noise @ functionals.T
+        return products / (count - 1), float(hidden + noise @ weights) / (count - 1)
+
+
+def _covariance_sums(
+    factors: Factors, mean: Array, functionals: Array, weights: Array, block: Array
+) -> tuple[Sums, None]:
+    """Of the filled curves, and of the factors' uncertain part in their gaps."""
+    block, missing = block.astype(float), np.isnan(block)
+    products, hidden = np.zeros((len(functionals),) * 2), np.zeros(())
+    for _, columns, mask, _, covariance in fill_gaps(block, missing, *factors[:3]):
+        factor = factors.factor[:, columns]
+        effects = mask.products(functionals[:, columns], factor)
+        products += np.tensordot(effects @ covariance, effects, ([0, 2], [0, 2]))
+        hidden += np.vdot(mask.products(factor * weights[columns], factor), covariance)
+    block -= mean
+    scores = block @ functionals.T
+    return [products + scores.T @ scores, missing.sum(axis=0), hidden], None
+
+
+def _drawn(factors: Factors, block: Array) -> Array:
+    """The gaps themselves seed the draws, so that each pass over a block sees the same ones."""
+    block, missing = block.astype(float), np.isnan(block)
+    generator = np.random.default_rng(zlib.crc32(np.packbits(missing).tobytes()))
+    deviation = np.sqrt(factors.noise)
+    for rows, columns, mask, scores, covariance in fill_gaps(block, missing, *factors[:3]):
+        normals = generator.standard_normal((*scores.shape, 1))
+        smooth = (np.linalg.cholesky(covariance) @ normals)[..., 0] @ factors.factor[:, columns]
+        curves, points = np.nonzero(mask.cells)
+        noise = deviation[columns[points]] * generator.standard_normal(len(points))
+        block[rows[curves], columns[points]] += smooth[curves, points] + noise
+    return block
 
 
 @blas_threads(1)
 @progress("Filling gaps")
-def complete(values: Array, axis: Axis | None = None) -> Completion:
+def complete(rows: Rows, axis: Axis | None = None) -> Completion:
     """Noise belongs to the cells and not to the inner product, so quadrature plays no part here.
 
     Curves, which have an `axis`, are first tried on further gaps.
     """
-    calibration = Calibration()
+    pilot, calibration = pilot_of(rows), Calibration()
     if axis is not None:
-        calibration = calibrate(values, axis.order, np.sort(axis.points))
-    mean, factor, variance, allowance, converged = fit_factors(values, calibration.ridge)
-    filled, missing = values.copy(), np.isnan(values)
-    if not variance.any():
-        return Completion(
-            values, np.where(missing, mean, values), [], factor, variance, allowance, True
-        )
-    batches = list(fill_gaps(filled, missing, mean, factor, variance))
-    return Completion(values, filled, batches, factor, variance, allowance, converged, calibration)
+        calibration = calibrate(pilot, axis.order, np.sort(axis.points))
+    return Completion(rows, pilot, factors_of(rows, pilot, calibration.ridge), calibration)

@@ -7,13 +7,18 @@ their uncertainty, as the scores z[i] do. Both have Gaussian priors that are est
 also speeds convergence (parameter expansion) and shrinks needless factors away.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from eigencurve.model.gaps import residual_variance
 from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Sums, add_sums
 from eigencurve.numerics.eigen import EPSILON, symmetric_root
+from eigencurve.numerics.masks import Mask
+from eigencurve.numerics.threads import parallel_map, shares
 
 _MAX_RANK, _MAX_STEPS = 60, 500
 #: Steps end once the fills move by this share of the noise's standard deviation.
@@ -32,7 +37,8 @@ _EDGE_MARGIN, _UNSETTLED_MARGIN = 1.1, 1.3
 _FEW_CURVES = 40
 #: Residuals that fix their 95% point to about a twentieth.
 _ENOUGH_FOR_TAILS = 400
-_BLOCK_CELLS = 4_000_000
+#: The points are taken in runs of at most these many, so that their matrices stay small.
+_RUN = 1000
 
 
 class Factors(NamedTuple):
@@ -43,16 +49,47 @@ class Factors(NamedTuple):
     variance: Array
     #: Further variance with which a normal 95% band has the width of Student's.
     allowance: Array
+    #: The part of `variance` that is only a ridge. It tames the fills, and is not in the data.
+    padding: Array
     converged: bool = True
+
+    @property
+    def noise(self) -> Array:
+        return residual_variance(self.factor, self.variance - self.padding)
+
+    def in_units(self, origin: Array, unit: Array) -> "Factors":
+        variance, allowance, padding = (each * unit**2 for each in self[2:5])
+        mean, factor = origin + unit * self.mean, self.factor * unit
+        return Factors(mean, factor, variance, allowance, padding, self.converged)
 
 
 class _Table(NamedTuple):
-    """Standardised values with zeros in the gaps, and 1 where a value was `seen`."""
+    """Standardised values with zeros in the gaps, and true where a value was `seen`."""
 
     values: Array
     seen: Array
     counts: Array
     squares: Array
+    #: Runs of points, each with its part of `seen`.
+    parts: list[tuple[slice, Mask]]
+
+
+class Moments(NamedTuple):
+    """For each point, sums over the curves that have it; d is (1, z), and y the value there."""
+
+    grams: Array
+    cross: Array
+    squares: Array
+    counts: Array
+
+
+class Regressions(NamedTuple):
+    """The posterior of each point's loadings, and its noise variance, `padding` included."""
+
+    means: Array
+    covariances: Array
+    noise: Array
+    padding: Array
 
 
 class _Scores(NamedTuple):
@@ -72,6 +109,7 @@ class _Loadings(NamedTuple):
 
     means: Array
     noise: Array
+    padding: Array
     #: The variance that the uncertainty of w[j] adds to a prediction.
     uncertainty: Array
     #: The average over the points of E[w w'].
@@ -80,7 +118,9 @@ class _Loadings(NamedTuple):
     information: Array
 
 
-def fit_factors(values: Array, ridge: float = 0.0, steps: int | None = None) -> Factors:
+def fit_factors(
+    values: Array, ridge: float = 0.0, steps: int | None = None, most: int = _MAX_RANK
+) -> Factors:
     """Factors are added while the residuals show them, and dropped when they shrink to nothing.
 
     `ridge` is a share of each point's variance that counts as noise, whatever the residuals say.
@@ -88,11 +128,11 @@ def fit_factors(values: Array, ridge: float = 0.0, steps: int | None = None) -> 
     origin, unit, table = _standardise(values)
     count, size = values.shape
     if not table.squares.any():
-        return Factors(origin, np.empty((0, size)), np.zeros(size), np.zeros(size))
-    most = min(_MAX_RANK, max(count // 3, 1), count - 2, size - 1)
+        return Factors(origin, np.empty((0, size)), *np.zeros((3, size)))
+    most = min(most, _MAX_RANK, max(count // 3, 1), count - 2, size - 1)
     scores = _Scores(np.empty((count, 0)), np.empty((count, 0, 0)), np.empty((0, 0)))
     noise, fitted, converged = np.ones(size), np.zeros(values.shape), False
-    gaps, growing, settled_rank = table.seen == 0, True, -1
+    gaps, growing, settled_rank = ~table.seen, True, -1
     for step in range(steps or _MAX_STEPS):
         loadings = _update_loadings(table, scores, noise, ridge)
         noise, spread = loadings.noise, scores.spread
@@ -116,15 +156,30 @@ def fit_factors(values: Array, ridge: float = 0.0, steps: int | None = None) -> 
             break
     # These loadings go with the last scores, even if the steps ran out just after a change of rank.
     loadings = _update_loadings(table, scores, noise, ridge)
-    factor = symmetric_root(scores.spread * count / (count - 1)) @ loadings.means[:, 1:].T * unit
-    left = (loadings.noise + loadings.uncertainty) * unit**2
+    spread = scores.spread * count / (count - 1)
+    tails = _tail_ratio(table, fitted)
+    factors = summarised(loadings, loadings.uncertainty, spread, table.counts, count, tails)
+    return factors.in_units(origin, unit)._replace(converged=converged)
+
+
+def summarised(
+    loadings: Regressions | _Loadings,
+    uncertainty: Array,
+    spread: Array,
+    counts: Array,
+    curves: int,
+    tails: float = 1.0,
+) -> Factors:
+    """From loadings on centred scores with the covariance `spread`."""
+    factor, left = symmetric_root(spread) @ loadings.means[:, 1:].T, loadings.noise + uncertainty
     # Other points say something about a point's noise only as far as the factors explain them.
     borrowed = _PRIOR_CURVES * max(1 - np.median(loadings.noise), 0)
-    freedom = np.maximum(table.counts - 1 - len(factor), 2) + borrowed
-    widening = _student_ratio(freedom) * _tail_ratio(table, fitted)
-    allowance = left * (widening**2 * (1 + len(factor) / count) - 1)
+    widening = _student_ratio(np.maximum(counts - 1 - len(factor), 2) + borrowed) * tails
+    allowance = left * (widening**2 * (1 + len(factor) / curves) - 1)
     variance = np.square(factor).sum(axis=0) + left
-    return Factors(origin + unit * loadings.means[:, 0], factor, variance, allowance, converged)
+    # A ridge also makes the scores less certain, which adds to the expected residuals.
+    padding = loadings.padding * (1 + len(factor) * curves / counts.sum())
+    return Factors(loadings.means[:, 0], factor, variance, allowance, np.minimum(padding, left))
 
 
 def _tail_ratio(table: _Table, fitted: Array) -> float:
@@ -133,7 +188,7 @@ def _tail_ratio(table: _Table, fitted: Array) -> float:
     A few skewed values usually understate their variance, as counts of activity do.
     """
     few = (table.counts > 3) & (table.counts <= _FEW_CURVES)
-    seen, counts = table.seen[:, few] > 0, table.counts[few]
+    seen, counts = table.seen[:, few], table.counts[few]
     if seen.sum() < _ENOUGH_FOR_TAILS:
         return 1.0
     squares = np.square((table.values - fitted)[:, few] * seen)
@@ -155,7 +210,7 @@ def _standardise(values: Array) -> tuple[Array, Array, _Table]:
     centred = np.where(seen, values - origin, 0.0)
     peak = np.abs(centred).max()
     if peak <= 8 * EPSILON * np.abs(origin).max():
-        return origin, np.ones(len(origin)), _Table(0 * centred, seen, counts, 0 * origin)
+        return origin, np.ones(len(origin)), _Table(0 * centred, seen, counts, 0 * origin, [])
     centred /= peak
     squares = np.einsum("ij,ij->j", centred, centred)
     variances = squares / np.maximum(counts - 1, 1)
@@ -164,44 +219,66 @@ def _standardise(values: Array) -> tuple[Array, Array, _Table]:
     typical = np.median(variances[variances > 0])
     unit = np.sqrt((squares + borrowed * typical) / (counts - 1 + borrowed))
     centred /= unit
-    return origin, peak * unit, _Table(centred, seen.astype(float), counts, squares / unit**2)
+    runs = np.linspace(0, len(unit), math.ceil(len(unit) / _RUN) + 1).astype(int)
+    parts = [(slice(*ends), Mask(seen[:, slice(*ends)])) for ends in itertools.pairwise(runs)]
+    return origin, peak * unit, _Table(centred, seen, counts, squares / unit**2, parts)
 
 
 def _second_moments(means: Array, covariances: Array) -> Array:
     return means[:, :, None] * means[:, None] + covariances
 
 
-def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float) -> _Loadings:
-    """A Bayesian regression of each point on the scores of the curves that have it."""
-    (count, size), width = table.values.shape, scores.means.shape[1] + 1
-    design = np.column_stack([np.ones(count), scores.means])
+def design_products(means: Array, covariances: Array) -> tuple[Array, Array]:
+    """For each curve: d = (1, z), and E[d d'] as a flat row."""
+    design = np.column_stack([np.ones(len(means)), means])
     products = design[:, :, None] * design[:, None]
-    products[:, 1:, 1:] += scores.covariances
-    products, average = products.reshape(count, -1), products.mean(axis=0)
-    prior = np.zeros((width, width))  # the mean has none
-    prior[1:, 1:] = np.linalg.inv(scores.loading_prior)
-    cross, typical_noise = table.values.T @ design, np.exp(np.log(noise).mean())
+    products[:, 1:, 1:] += covariances
+    return design, products.reshape(len(design), -1)
 
-    means, new_noise, uncertainty = np.empty((size, width)), np.empty(size), np.empty(size)
-    moment, information = np.zeros((width, width)), np.zeros(products.shape)
-    step = _BLOCK_CELLS // width**2
-    for points in (slice(at, at + step) for at in range(0, size, step)):
-        seen, psi = table.seen[:, points], noise[points, None, None]
-        grams = (seen.T @ products).reshape(-1, width, width)
-        covariances = psi * np.linalg.inv(grams + psi * prior)
-        means[points] = ((covariances / psi) @ cross[points, :, None])[..., 0]
-        # The expected squared residual, in two parts that do not cancel each other's digits.
-        own = means[points]
-        misfit = table.squares[points] - 2 * np.einsum("ja,ja->j", own, cross[points])
-        misfit += np.einsum("ja,ja->j", own, (grams @ own[..., None])[..., 0])
-        squares = np.maximum(misfit, 0) + np.einsum("jab,jab->j", grams, covariances)
-        pooled = (squares + _PRIOR_CURVES * typical_noise) / (table.counts[points] + _PRIOR_CURVES)
-        new_noise[points] = np.maximum(pooled, ridge) + _LEAST_NOISE
-        uncertainty[points] = covariances.reshape(len(own), -1) @ average.ravel()
-        moments = _second_moments(own, covariances)
-        moment += moments.sum(axis=0) / size
-        information += seen @ (moments.reshape(len(own), -1) / new_noise[points, None])
-    return _Loadings(means, new_noise, uncertainty, moment, information.reshape(count, width, -1))
+
+def regress_points(
+    moments: Moments, loading_prior: Array, noise: Array, typical_noise: float, ridge: float
+) -> Regressions:
+    """A Bayesian regression of each point on the scores of the curves that have it."""
+    width, psi = moments.cross.shape[1], noise[:, None, None]
+    grams, prior = moments.grams.reshape(-1, width, width), np.zeros((width, width))
+    prior[1:, 1:] = np.linalg.inv(loading_prior)  # the mean has none
+    covariances = np.linalg.inv(grams + psi * prior)
+    means = (covariances @ moments.cross[..., None])[..., 0]
+    covariances *= psi
+    # The expected squared residual, in two parts that do not cancel each other's digits.
+    misfit = moments.squares - 2 * np.einsum("ja,ja->j", means, moments.cross)
+    misfit += np.einsum("ja,ja->j", means, (grams @ means[..., None])[..., 0])
+    squares = np.maximum(misfit, 0) + np.einsum("jab,jab->j", grams, covariances)
+    pooled = (squares + _PRIOR_CURVES * typical_noise) / (moments.counts + _PRIOR_CURVES)
+    padding = np.maximum(ridge - pooled, 0)
+    return Regressions(means, covariances, pooled + padding + _LEAST_NOISE, padding)
+
+
+def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float) -> _Loadings:
+    design, products = design_products(scores.means, scores.covariances)
+    average, typical_noise = products.mean(axis=0), np.exp(np.log(noise).mean())
+    (count, width), size = design.shape, len(noise)
+    means, (new_noise, padding, uncertainty) = np.empty((size, width)), np.empty((3, size))
+
+    def update(part: tuple[slice, Mask]) -> Sums:
+        points, seen = part
+        sums = seen.along_columns(products), table.values[:, points].T @ design
+        moments = Moments(*sums, table.squares[points], table.counts[points])
+        found = regress_points(moments, scores.loading_prior, noise[points], typical_noise, ridge)
+        means[points], new_noise[points], padding[points] = found.means, found.noise, found.padding
+        uncertainty[points] = found.covariances.reshape(len(found.means), -1) @ average
+        second = _second_moments(found.means, found.covariances).reshape(len(found.means), -1)
+        moment = second.sum(axis=0) / size
+        second /= found.noise[:, None]
+        return [moment, seen.along_rows(second)]
+
+    def update_run(run: range) -> Sums:
+        return add_sums(update(table.parts[at]) for at in run)
+
+    moment, information = add_sums(parallel_map(update_run, shares(len(table.parts))))
+    shaped = moment.reshape(width, width), information.reshape(count, width, width)
+    return _Loadings(means, new_noise, padding, uncertainty, *shaped)
 
 
 def _update_scores(table: _Table, loadings: _Loadings, prior: Array) -> _Scores:

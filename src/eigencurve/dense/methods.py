@@ -1,10 +1,7 @@
 """The methods for curves on a shared grid: complete or with gaps, plain or smooth."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from eigencurve.data import Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
@@ -17,10 +14,8 @@ from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.assembly import Trial
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import Rows, Sums
+from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.centred import NotFinite
-
-MAX_GAPPY_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -70,11 +65,15 @@ class OnGrid(Method):
         rows = space.encode(curves.rows.select(domain.cells))
         axis, outdone = domain.compact().axes[0] if domain.is_curve else None, False
         if gaps[~unseen].any():
-            filled = complete(rows.read().astype(float, copy=False), axis)
+            filled = complete(rows, axis)
             estimate = self.estimate_filled(filled, space, selection)
-            method, estimate = self.for_gaps(), estimate._replace(converged=filled.converged)
-            if axis is not None and filled.variance.any():
-                verdict, outdone = assess(filled, axis), filled.calibration.loses_to_lines
+            method, estimate = (
+                self.for_gaps(),
+                estimate._replace(converged=filled.factors.converged),
+            )
+            if axis is not None and filled.factors.variance.any():
+                verdict = assess(filled, estimate.centre, axis)
+                outdone = filled.calibration.loses_to_lines
                 estimate, notes = (
                     estimate._replace(failures=verdict.failures),
                     notes + verdict.notes,
@@ -131,7 +130,7 @@ class Smooth(OnGrid):
         return estimate_smooth(rows, space, selection, self.penalty)
 
     def estimate_filled(self, filled: Completion, space: Space, selection: Selection) -> Estimate:
-        return self.estimate(Rows(filled.plausible()), space, selection)
+        return self.estimate(filled.plausible(), space, selection)
 
 
 def locate_gaps(curves: Curves) -> Array:
@@ -139,26 +138,4 @@ def locate_gaps(curves: Curves) -> Array:
     gaps = curves.count_gaps()
     if not gaps.any():
         raise ValueError("The values are too large to square in floating point; rescale them.")
-    _refuse_large_gaps(curves, gaps)
     return gaps
-
-
-def _refuse_large_gaps(curves: Curves, gaps: Array) -> None:
-    """Gaps are filled in memory, so data that is not held there must be complete or small."""
-    columns = np.flatnonzero((gaps > 0) & (gaps < len(curves)))
-    if (
-        len(columns)
-        and not curves.rows.in_memory
-        and math.prod(curves.rows.shape) > MAX_GAPPY_CELLS
-    ):
-        found = curves.rows.select(columns[:1]).sweep(_is_missing, 1)[1]
-        cell = ", ".join(map(str, np.unravel_index(columns[0], curves.values.shape[1:])))
-        raise ValueError(
-            f"The data has NaN in row {found.argmax()}, column {cell} (counting from 0), and in "
-            f"{gaps[columns].sum() - 1:,} more places. Gaps that differ between curves are fitted "
-            f"only in memory, or up to {MAX_GAPPY_CELLS:,} values; fill them, or drop those curves."
-        )
-
-
-def _is_missing(block: Array) -> tuple[Sums, Array]:
-    return [], np.isnan(block)

@@ -8,7 +8,7 @@ import numpy as np
 from eigencurve.data import Curves, Domain
 from eigencurve.dense.methods import OnGrid
 from eigencurve.model.space import Scaled, Space
-from eigencurve.numerics import Array
+from eigencurve.numerics.moments import deviations
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ class Multivariate(Vector):
 
 def _scaled_space(curves: Curves, domain: Domain) -> Scaled:
     """Each variable, a column or a whole function, in units of its own standard deviation."""
-    spread = _deviations(curves)
+    spread = deviations(curves.rows)
+    if not np.isfinite(spread).all():
+        curves.count_gaps()
     names = (
         {name: slice(at, at + 1) for at, name in enumerate(domain.axes[0].names or ())}
         if domain.axes
@@ -48,17 +50,3 @@ def _scaled_space(curves: Curves, domain: Domain) -> Scaled:
         if not spread[where][0] > 0:
             raise ValueError(f"The variable {name!r} is constant or empty; remove it.")
     return Scaled(domain, spread)
-
-
-def _deviations(curves: Curves) -> Array:
-    """The standard deviation of each cell's observed values; NaN where there are none."""
-    seen = len(curves) - curves.count_gaps()
-    values = curves.rows.read().astype(float)
-    least = np.fmin.reduce(values, axis=0)
-    values -= least
-    rounding = 4 * np.finfo(float).eps * np.abs(least)
-    with np.errstate(invalid="ignore"):
-        values -= np.nansum(values, axis=0) / seen
-    unit = np.fmax.reduce(np.abs(values), axis=0)
-    squares = np.nansum(np.square(values / np.maximum(unit, 1e-300)), axis=0)
-    return np.where(unit > rounding, unit, 0 * unit) * np.sqrt(squares / np.maximum(seen - 1, 1))

@@ -11,6 +11,7 @@ from eigencurve.data.arrays import evenly
 from eigencurve.dense.completion import complete
 from eigencurve.model.assembly import Trial
 from eigencurve.numerics import Array
+from eigencurve.numerics.blocks import Rows
 from eigencurve.sparse import gross
 from eigencurve.sparse.methods import Likelihood
 
@@ -60,7 +61,7 @@ def grid_predicts_better(visits: SparseCurves, axis: Axis, splines: Trial) -> bo
     table = np.full((len(visits), len(axis)), np.nan)
     table[subjects[~held], points[~held]] = visits.values[~held]
     seen = ~np.isnan(table).all(axis=0)
-    table[:, seen] = complete(table[:, seen]).values
+    table[:, seen] = complete(Rows(table[:, seen])).expected().read()
     grid_errors = visits.values[held] - table[subjects[held], points[held]]
 
     unit = np.abs(spline_errors[held]).max() + 1e-300

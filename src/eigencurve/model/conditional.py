@@ -22,6 +22,8 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.threads import parallel_map
 
 _REFERENCE_SUBJECTS = 300
+#: The more subjects, the less the draws differ. These many keep a band's width to about 5%.
+_DRAWS_TIMES_SUBJECTS, _LEAST_DRAWS = 30_000, 3
 
 
 def _squared_lengths(process: Process, visits: SparseCurves) -> Array:
@@ -79,7 +81,8 @@ class Conditional(Scorer):
 
     def predictor(self, model: Expansion) -> Predictor:
         if self.draws is not None:
-            draws = [draw.hedged(self.hedge) for draw in self.draws.around(self.process)]
+            count = max(_DRAWS_TIMES_SUBJECTS // model.n_curves, _LEAST_DRAWS)
+            draws = [draw.hedged(self.hedge) for draw in self.draws.around(self.process, count)]
             return Predictor(self._hedged, draws, unresolved=self.unresolved)
         rank = self.process.factor.shape[1]
         return Predictor(self.process, [], estimation_inflation(model.n_curves, rank))

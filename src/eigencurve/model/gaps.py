@@ -6,14 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.numerics import Array
+from eigencurve.numerics.masks import Mask
+
+#: Rows are filled in batches of about these many cells, or entries of their covariances.
+BATCH_CELLS = 1_000_000
 
 
 class GapBatch(NamedTuple):
-    """Some rows with gaps: which `columns` are `missing`, and each row's factor covariance."""
+    """Some rows with gaps: which `columns` are `missing`, and the posterior of each row's z."""
 
     rows: Array
     columns: Array
-    missing: Array
+    missing: Mask
+    scores: Array
     covariance: Array
 
 
@@ -22,14 +27,6 @@ def residual_variance(factor: Array, variance: Array) -> Array:
     left = np.maximum(variance - np.einsum("kj,kj->j", factor, factor), 0)
     share = max(0.1 * left.sum() / max(variance.sum(), 1e-320), 1e-10)
     return np.maximum(left, share * variance + 1e-12 * variance.mean() + 1e-320)
-
-
-def gap_products(missing: Array, left: Array, right: Array) -> Array:
-    """For each row, the sum of outer(left[:, j], right[:, j]) over its missing cells j."""
-    if len(missing) < min(len(left), len(right)):
-        return (left * missing[:, None, :]) @ right.T
-    pairs = (left[:, None, :] * right).reshape(len(left) * len(right), missing.shape[1])
-    return (missing @ pairs.T).reshape(len(missing), len(left), len(right))
 
 
 def fill_gaps(
@@ -43,13 +40,23 @@ def fill_gaps(
     scaled, rank = factor / deviation, len(factor)
     full = np.eye(rank) + scaled @ scaled.T
     gappy = np.flatnonzero(missing.any(axis=1))
-    height = max(min(2_000_000 // len(mean), 2_000_000 // max(rank, 1) ** 2), 1)
+    height = max(2 * BATCH_CELLS // max(len(mean), rank**2), 1)
     for rows in np.split(gappy, range(height, len(gappy), height)) if len(gappy) else ():
-        columns = np.flatnonzero(missing[rows].any(axis=0))
-        absent = missing[np.ix_(rows, columns)].astype(float)
-        lost = gap_products(absent, scaled[:, columns], scaled[:, columns])
-        covariance = np.linalg.inv(full - lost)
-        evidence = np.where(missing[rows], 0, (values[rows] - mean) / deviation) @ scaled.T
-        expected = mean + (covariance @ evidence[..., None])[..., 0] @ factor
-        values[rows] = np.where(missing[rows], expected, values[rows])
-        yield GapBatch(rows, columns, absent, covariance)
+        block, absent = values[rows], missing[rows]
+        columns = np.flatnonzero(absent.any(axis=0))
+        mask = Mask(absent if len(columns) == len(mean) else absent[:, columns])
+        covariance = np.linalg.inv(full - mask.products(scaled[:, columns], scaled[:, columns]))
+        centred = block - mean
+        np.copyto(centred, 0, where=absent)
+        scores = (covariance @ (centred @ (scaled / deviation).T)[..., None])[..., 0]
+        np.add(np.matmul(scores, factor, out=centred), mean, out=block, where=absent)
+        values[rows] = block
+        yield GapBatch(rows, columns, mask, scores, covariance)
+
+
+def filled(mean: Array, factor: Array, variance: Array, block: Array) -> Array:
+    """A copy of the block without gaps."""
+    block = block.astype(float)
+    for _ in fill_gaps(block, np.isnan(block), mean, factor, variance):
+        pass
+    return block

@@ -17,7 +17,7 @@ from eigencurve.model.bulk.influence import influences
 from eigencurve.model.bulk.search import find_members
 from eigencurve.model.bulk.stand_ins import stand_ins
 from eigencurve.model.expansion import Expansion
-from eigencurve.model.gaps import fill_gaps, residual_variance
+from eigencurve.model.gaps import filled, residual_variance
 from eigencurve.model.process import Process
 from eigencurve.model.reference import Reference, example_count, scattered
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
@@ -82,11 +82,10 @@ class Integral(Scorer):
         curves, shift, dual = self.as_fitted(model, sample), Shift(model.centre), model.dual().T
         rows = self._rows(model, curves)
         scores = project(rows, shift, dual)
-        gappy = np.flatnonzero(~np.isfinite(scores).all(axis=1))
-        if len(gappy):
-            curves.count_gaps()
-            scores[gappy] = project(Rows(self.complete(model, rows.read(gappy))), shift, dual)
-        return scores
+        if np.isfinite(scores).all():
+            return scores
+        curves.count_gaps()
+        return project(replace(rows, fill=self._filler(model)), shift, dual)
 
     def remembering(self, model: Expansion, sample: Sample) -> Self:
         size = model.domain.size
@@ -132,7 +131,7 @@ class Integral(Scorer):
 
     def prepared(self, model: Expansion, points: Array) -> Array:
         """The points whose integrals are the scores."""
-        return self.complete(model, points) if np.isnan(points).any() else points
+        return self._filler(model)(points) if np.isnan(points).any() else points
 
     def _rows(self, model: Expansion, curves: Curves) -> Rows:
         return model.space.encode(curves.rows.select(model.domain.cells))
@@ -144,11 +143,8 @@ class Integral(Scorer):
         task = partial(_length_task, model.centre, model.space.domain.weights)
         return self._rows(model, sample).sweep(task, 1)[1][:, 0]
 
-    def complete(self, model: Expansion, points: Array) -> Array:
-        points = points.astype(float)
-        for _ in fill_gaps(points, np.isnan(points), model.centre, self.factor, self.variance):
-            pass
-        return points
+    def _filler(self, model: Expansion) -> Callable[[Array], Array]:
+        return partial(filled, model.centre, self.factor, self.variance)
 
     def as_fitted(self, model: Expansion, sample: Sample) -> Curves:
         """Visits on the grid: placed there, interpolated if many, and otherwise predicted."""

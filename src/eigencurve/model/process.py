@@ -223,7 +223,9 @@ class Draws:
     rough: Array
     noise: Array
 
-    def around(self, estimate: Process) -> list[Process]:
+    def around(self, estimate: Process, count: int) -> list[Process]:
+        """The first `count`. Those of the second half are the opposites of the first."""
+        moves = self.functions @ self.moves[:count]
         spare = self.moves.shape[2] - 1 - estimate.factor.shape[1]
         factor = np.pad(estimate.factor, ((0, 0), (0, spare)))
         return [
@@ -234,5 +236,5 @@ class Draws:
                 rough=rough,
                 noise=noise,
             )
-            for move, rough, noise in zip(self.functions @ self.moves, self.rough, self.noise)
+            for move, rough, noise in zip(moves, self.rough, self.noise)
         ]

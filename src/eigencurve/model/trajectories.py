@@ -11,7 +11,7 @@ import numpy as np
 from eigencurve.data import Axis, SparseCurves
 from eigencurve.model.borrowing import Informed, correction
 from eigencurve.model.derivative import Derivative
-from eigencurve.model.process import Process, Target
+from eigencurve.model.process import Process, ScoreGains, Target
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
 from eigencurve.numerics.threads import parallel_map
@@ -20,7 +20,8 @@ from eigencurve.numerics.threads import parallel_map
 _PATHS = 2000
 #: Smooth paths need few points, but independent noise raises the maximum at every one.
 _SMOOTH_PATH_POINTS, _NOISY_PATH_POINTS = 101, 1500
-_BATCH_CELLS = 2_000_000
+#: A batch of visits has about these many cells of the grid, so that it fits in the cache.
+_BATCH_CELLS, _LEAST_BATCH = 400_000, 100
 
 
 class Interval(NamedTuple):
@@ -97,7 +98,7 @@ class Predictor:
         """The predictions and the half-widths of their bands, which are NaN without a level."""
         (_, target), *others = self._pairs(grid, with_draws=level is not None)
         task = partial(self._predict_batch, target, others, level, simultaneous)
-        size = max(_BATCH_CELLS // (len(grid) * (1 + len(self.draws))), 1)
+        size = max(_BATCH_CELLS // (len(grid) * (1 + len(others) * simultaneous)), _LEAST_BATCH)
         fitted, width = zip(*parallel_map(task, list(visits.batches(size))))
         return np.concatenate(fitted), np.concatenate(width)
 
@@ -116,12 +117,7 @@ class Predictor:
         fitted = best.mean if borrowed is None else best.mean + borrowed.mean
         if level is None:
             return fitted, np.full_like(fitted, np.nan)
-        alternatives = [
-            _condition(*pair, visits, doubt, with_variance=True) for pair in others
-        ] or [best]
-        shifts = np.array([each.mean for each in alternatives]) - best.mean
-        within = np.maximum(np.mean([each.variance for each in alternatives], axis=0), 0)
-        between = np.square(shifts).mean(axis=0)
+        within, between, shifts = self._over_draws(best, others, visits, doubt, simultaneous)
         if borrowed is not None:  # as a share, since the draws do not have the estimate's variance
             within *= np.maximum(1 + borrowed.variance / np.maximum(best.variance, 1e-300), 0)
         variance, there = within + between, self.estimate.at(target.points)
@@ -138,6 +134,25 @@ class Predictor:
         quantiles = self._simultaneous_quantiles(target.points, shifts, visits, doubt, level)
         quantiles = np.maximum(quantiles * self._doubt_in_roughness(), quantile)
         return fitted, quantiles[:, None] * deviation
+
+    @staticmethod
+    def _over_draws(
+        best: _Conditioned,
+        others: list[tuple[Process, Target]],
+        visits: SparseCurves,
+        doubt: Array,
+        keep_shifts: bool,
+    ) -> tuple[Array, Array, Array]:
+        """The variance within the draws and between them; and how far each moves the prediction."""
+        (within, between), shifts = np.zeros((2, *best.mean.shape)), []
+        alternatives = (_condition(*pair, visits, doubt, with_variance=True) for pair in others)
+        for each in alternatives if others else [best]:
+            shift = each.mean - best.mean
+            within += each.variance
+            between += np.square(shift)
+            shifts += [shift] * keep_shifts
+        count = max(len(others), 1)
+        return np.maximum(within, 0) / count, between / count, np.array(shifts)
 
     def _doubt_in_roughness(self) -> float:
         """A path's largest error follows the size of the rough part. Too small a size costs more
@@ -182,15 +197,18 @@ def _condition(
 
     if process.rough.any():
         white, gains = _gains(process, target, visits, doubt)
-        explained = np.add.reduceat(np.square(gains), visits.starts[:-1])
         mean = target.mean + subject_sums(visits.starts, white, gains)
+        if not with_variance:
+            return _Conditioned(mean, target.variance)
+        explained = subject_sums(visits.starts, np.ones(len(white)), np.square(gains, out=gains))
         return _Conditioned(mean, target.variance - explained)
     # Without a rough part all goes through z, and no visits-by-grid matrix is needed.
     seen, factorised, white = process.observe(visits, doubt)
-    gains = factorised.whiten(seen.factor)
-    mean = target.mean + subject_sums(visits.starts, white, gains) @ target.factor.T
-    variance = np.tile(target.variance, (len(visits), 1))
-    if with_variance:
-        for gain, shape in zip(gains.T.copy(), target.factor.T):
-            variance -= subject_sums(visits.starts, gain, gains) @ (target.factor.T * shape)
-    return _Conditioned(mean, variance)
+    gains, shapes = factorised.whiten(seen.factor), target.factor.T
+    mean = target.mean + subject_sums(visits.starts, white, gains) @ shapes
+    if not with_variance:
+        return _Conditioned(mean, target.variance)
+    pairs = (shapes[:, None] * shapes).reshape(-1, shapes.shape[1])
+    explained = ScoreGains(visits.starts, white, gains).products(gains)
+    explained = explained.reshape(len(visits), -1) @ pairs
+    return _Conditioned(mean, target.variance - explained)

@@ -8,7 +8,6 @@ import numpy as np
 from eigencurve.data import Curves, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.model import Model
-from eigencurve.model.gaps import gap_products
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
 from eigencurve.numerics.centred import Shift, project
@@ -91,7 +90,7 @@ def _gappy_task(
     seen = ~np.isnan(block)
     weights = seen / np.maximum(noise, _RIDGE * (1 - seen.mean(axis=1, keepdims=True)) * variance)
     pulls = np.where(seen, block - centre, 0) * weights @ basis.T
-    precisions = gap_products(weights, basis, basis)
+    precisions = (basis * weights[:, None]) @ basis.T
     return [], np.hstack([pulls, precisions.reshape(len(block), -1)])
 
 

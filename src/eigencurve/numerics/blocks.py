@@ -1,7 +1,7 @@
 """A matrix read as blocks of rows, so that no step needs a copy of the whole."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self, TypeAlias
@@ -18,6 +18,7 @@ Task: TypeAlias = Callable[[Array], tuple[Sums, Array | None]]
 
 CACHE_CELLS = 120_000  # a block, its shifted copy and the factors fit in a 2 MB cache
 _SLAB_CELLS = 16_000_000
+_FILLING_CELLS, _MAX_FILLED_CELLS = 500_000, 20_000_000
 _THREAD_CELLS = 150_000  # below this, starting a thread costs more than it saves
 
 
@@ -30,6 +31,10 @@ def add_sums(terms: Iterable[Sums]) -> Sums:
             running += addend
         del term
     return total
+
+
+def _as_it_is(block: Array) -> tuple[Sums, Array]:
+    return [], block
 
 
 def unmasked(values: Any) -> Array:
@@ -61,6 +66,8 @@ class Rows:
     values: Any
     columns: Array | None = None
     scale: Array | None = None
+    #: Fills the gaps of each block that is read. It is worth its set-up only on a large one.
+    fill: Callable[[Array], Array] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -74,7 +81,7 @@ class Rows:
     @property
     def has_columns(self) -> bool:
         """Whether columns can be read about as easily as rows."""
-        return isinstance(self.values, np.ndarray)
+        return isinstance(self.values, np.ndarray) and self.fill is None
 
     def select(self, columns: Array | None) -> Self:
         return replace(self, columns=columns)
@@ -82,12 +89,20 @@ class Rows:
     def divided(self, scale: Array) -> Self:
         return replace(self, scale=scale)
 
+    def filled(self, fill: Callable[[Array], Array]) -> "Rows":
+        """Few rows are filled once; many, again in each pass."""
+        rows = replace(self, fill=fill)
+        if math.prod(self.shape) > _MAX_FILLED_CELLS:
+            return rows
+        return Rows(rows.sweep(_as_it_is, self.shape[1])[1])
+
     def read(self, rows: slice | Array = slice(None)) -> Array:
         block = unmasked(self.values[rows])
         block = block.reshape(len(block), math.prod(block.shape[1:]))
         if self.columns is not None:
             block = block.take(self.columns, axis=1)
-        return block if self.scale is None else block / self.scale
+        block = block if self.scale is None else block / self.scale
+        return block if self.fill is None else self.fill(block)
 
     def few(self, count: int) -> tuple[Array, Self]:
         """At most `count` rows spread over the matrix, with their numbers."""
@@ -113,6 +128,7 @@ class Rows:
         """Run a task on every block. Return its sums, and its `width` outputs for each row."""
         count, size = self.shape
         height = height or max(CACHE_CELLS // size, min(32, count // 50), 1)
+        height = height if self.fill is None else max(height, _FILLING_CELLS // size)
         if hasattr(self.values, "dask"):
             from eigencurve.numerics.cluster import sweep_chunks
 
@@ -150,3 +166,34 @@ class Rows:
 
     def _on_chunk(self, task: Task, width: int, height: int, chunk: Array) -> tuple[Sums, Array]:
         return replace(self, values=chunk).sweep(task, width, height, threads=False)
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Several matrices as one stored array, of which only the rows that are asked for are read."""
+
+    parts: Sequence[Rows]
+    #: For each part: the row that each of the whole's has there, if that is not the same.
+    orders: Sequence[Array | None]
+    count: int
+
+    dtype = np.dtype(float)
+
+    def __len__(self) -> int:
+        return self.count
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.count, sum(part.shape[1] for part in self.parts)
+
+    @property
+    def chunks(self) -> tuple[int, int]:
+        heights = [np.ravel(getattr(part.values, "chunks", [1])[0])[0] for part in self.parts]
+        return int(max(heights)), self.shape[1]
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        pairs = zip(self.parts, self.orders)
+        return np.hstack([part.read(rows if at is None else at[rows]) for part, at in pairs])
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return self[:]

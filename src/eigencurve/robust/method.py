@@ -8,7 +8,7 @@ import numpy as np
 
 from eigencurve.data import Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
-from eigencurve.dense.methods import MAX_GAPPY_CELLS, OnGrid
+from eigencurve.dense.methods import OnGrid
 from eigencurve.model import Method, Model, Selection
 from eigencurve.model.bulk.search import LEAST_CURVES
 from eigencurve.model.integral import Integral
@@ -19,6 +19,7 @@ from eigencurve.robust.sifting import Sifted
 
 #: Outliers have a say in the first scale of each variable, so the scale is found this often.
 _SCALINGS = 2
+_MAX_COPIED_CELLS = 100_000_000
 
 
 def robustly(method: OnGrid, robust: Any) -> Method:
@@ -71,10 +72,10 @@ class Robust(Method):
 
 
 def _in_memory(curves: Curves) -> Curves:
-    if not curves.rows.in_memory and math.prod(curves.rows.shape) > MAX_GAPPY_CELLS:
+    if not curves.rows.in_memory and math.prod(curves.rows.shape) > _MAX_COPIED_CELLS:
         raise ValueError(
             "A robust fit repairs a copy of the data, so it takes an array in memory, or up to "
-            f"{MAX_GAPPY_CELLS:,} values. Fit a sample of the curves, and transform the others."
+            f"{_MAX_COPIED_CELLS:,} values. Fit a sample of the curves, and transform the others."
         )
     return curves.with_values(unmasked(curves.values))
 

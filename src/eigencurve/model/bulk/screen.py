@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigencurve.model.bulk.spectrum import Spectrum
-from eigencurve.model.gaps import gap_products
 from eigencurve.model.limits import ROUNDING
 from eigencurve.numerics import Array
+from eigencurve.numerics.masks import Mask
 
 #: A cell is bad beyond these many deviations: of Gaussian ones, one in two million is.
 CUT = 5.0
@@ -105,7 +105,7 @@ class Screen:
 
     def unseen(self, absent: Array, weights: Array) -> tuple[Array, Array]:
         """For each curve, the modes' products M over its absent cells, and its normal matrix."""
-        lost = gap_products(absent.astype(float), self.basis * weights, self.basis)
+        lost = Mask(absent).products(self.basis * weights, self.basis)
         return lost, np.diag(1 + self.noise / self.eigenvalues) - lost
 
     def expected_scores(self, centred: Array, absent: Array, weights: Array) -> Array:
