@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import eigencurve as ec
 
 
-@parametrize_with_checks([ec.FPCA(), ec.ElasticFPCA(), ec.FPCRegressor()])
+@parametrize_with_checks([ec.FPCA(), ec.ElasticFPCA(), ec.FPCRegressor(), ec.FPCClassifier()])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -1,6 +1,7 @@
-"""Regression of a number on curves, through their scores."""
+"""Regression of a number or a label on curves, through their scores."""
 
 from eigencurve.regression.dicts import fpca, fregre_lm, model_selection_ncomp
-from eigencurve.regression.linear import Regression, regress
+from eigencurve.regression.fitting import regress
+from eigencurve.regression.results import Logistic, Regression
 
-__all__ = ["Regression", "fpca", "fregre_lm", "model_selection_ncomp", "regress"]
+__all__ = ["Logistic", "Regression", "fpca", "fregre_lm", "model_selection_ncomp", "regress"]

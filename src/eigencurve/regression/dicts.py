@@ -4,13 +4,20 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from eigencurve.data.arrays import finite_vector
 from eigencurve.data.checks import check_choice, check_count
 from eigencurve.data.intake import as_curves, as_sample
 from eigencurve.fitting import fit
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import unmasked
-from eigencurve.regression.linear import CRITERIA, Path, Regression, regress, response_of
+from eigencurve.numerics.threads import blas_threads
+from eigencurve.regression.family import CRITERIA
+from eigencurve.regression.fitting import least_squares
+from eigencurve.regression.linear import Gaussian
+from eigencurve.regression.outcome import Outcome
+from eigencurve.regression.problem import Problem
+from eigencurve.regression.results import Regression
 
 
 class FPCAResult(TypedDict):
@@ -53,18 +60,28 @@ def fpca(data: Any, argvals: Any, n_comp: int = 3) -> FPCAResult:
     )
 
 
-def _fit_for(data: Any, argvals: Any, response: Any, count: int) -> Model:
-    """The response is checked first, so that a mistake in it does not wait for the fit."""
-    response_of(as_sample(data, argvals).roster, response)
-    return fit(data, argvals, count)
+def _prepared(
+    data: Any, argvals: Any, response: Any, covariates: Any, count: int
+) -> tuple[Model, Problem, Outcome]:
+    """The response is checked first, so that a mistake in it does not wait for the fit.
+
+    These dicts have a row for each curve, so none may be blank.
+    """
+    roster = as_sample(data, argvals).roster
+    numbers = finite_vector(
+        roster.column_of(response, "The response"), "The response", roster.count
+    )
+    outcome, model = Outcome.of(roster, response), fit(data, argvals, count)
+    with blas_threads(1):
+        return model, Problem.of(model, numbers, outcome.rows, covariates), outcome
 
 
 def fregre_lm(
     data: Any, response: Any, n_comp: int = 3, *, argvals: Any = None, covariates: Any = None
 ) -> LinearFit:
     """Regress a response on the first `n_comp` scores. "fit" predicts and gives intervals."""
-    model = _fit_for(data, argvals, response, check_count(n_comp, "n_comp"))
-    result = regress(model, response, covariates)
+    count = check_count(n_comp, "n_comp")
+    result = least_squares(*_prepared(data, argvals, response, covariates, count))
     return LinearFit(
         fitted_values=result.fitted_values,
         residuals=result.residuals,
@@ -90,10 +107,11 @@ def model_selection_ncomp(
     "criteria" lists (K, AIC, BIC, GCV) for each K; "fit" is the regression with the best K.
     """
     check_choice(criterion, "criterion", CRITERIA)
-    model = _fit_for(data, argvals, response, check_count(max_comp, "max_comp"))
-    path = Path(model, response, covariates)
-    criteria = path.criteria()
+    count = check_count(max_comp, "max_comp")
+    model, problem, outcome = _prepared(data, argvals, response, covariates, count)
+    criteria = Gaussian().criteria(problem)
     best = int(criteria[criterion].argmin()) + 1
     aic, bic, gcv, cv = (criteria[name].tolist() for name in ("aic", "bic", "gcv", "cv"))
-    rows = list(zip(range(1, path.most + 1), aic, bic, gcv))
-    return ComponentChoice(best_ncomp=best, criteria=rows, cv=cv, fit=path.regression(best))
+    rows = list(zip(range(1, problem.most + 1), aic, bic, gcv))
+    chosen = least_squares(model, problem, outcome, criterion, best)
+    return ComponentChoice(best_ncomp=best, criteria=rows, cv=cv, fit=chosen)

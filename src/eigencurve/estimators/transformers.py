@@ -1,112 +1,28 @@
-"""scikit-learn estimators. Each stores its options, and keeps the fitted `Model` as `model_`."""
+"""Estimators that turn curves into scores, or into other curves."""
 
-import re
 import warnings
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     OneToOneFeatureMixin,
-    RegressorMixin,
     TransformerMixin,
 )
-from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from eigencurve import basis
 from eigencurve.alignment import fit_elastic
-from eigencurve.data import Curves, SparseCurves
-from eigencurve.data.arrays import finite_vector, is_frame, is_stored
-from eigencurve.data.checks import check_choice, check_count, refuse_options
+from eigencurve.data.checks import refuse_options
 from eigencurve.data.conforming import conform
-from eigencurve.data.intake import as_curves, as_sample, frame_sample, width_of
-from eigencurve.data.subjects import Subjects, unnamed_index
-from eigencurve.data.xarrays import is_xarray
+from eigencurve.data.intake import as_curves
 from eigencurve.dense.stream import Stream
+from eigencurve.estimators.base import Estimator
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
-from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import has_mask, unmasked
-from eigencurve.regression.linear import CRITERIA, most_components, regress
 
 
-def _with_gaps(values: Any) -> Any:
-    """NaN in place of a mask, which scikit-learn's checks would drop."""
-    return unmasked(values) if has_mask(values) else values
-
-
-def _aligned(subjects: Subjects, y: Any) -> Any:
-    """By id. But scikit-learn splits X and y by position, so where only one of them has ids, the
-    other is left with row numbers. Those have nothing in common with the ids, or a fixed offset."""
-    own, other = subjects.index, unnamed_index(y)
-    if hasattr(y, "iloc") and len(y) == subjects.count:
-        if own is not None and other is not None:
-            by_position = len(set(own - other)) == 1 and np.array_equal(own, subjects.ids)
-        else:
-            one_is_numbered = own is not None or other is not None
-            by_position = one_is_numbered and not subjects.share_among(y.index)
-        if by_position:
-            return y.to_numpy()
-    return subjects.align(y, "y")
-
-
-def _has_generated_names(frame: Any) -> bool:
-    """x0, x1, ...; or some of those, after a step that picks columns or puts its name first."""
-    names = [re.fullmatch(r"(\w+__)?x(\d+)", str(name)) for name in frame.columns]
-    return all(names) and any(name[1] or name[2] == "0" for name in names if name)
-
-
-class _Estimator(BaseEstimator):  # type: ignore[misc]
-    grid: Any
-    model_: Model
-
-    def _checked(self, X: Any, reset: bool, least: int = 1) -> Any:
-        """Apply scikit-learn's checks of shape and names. Values are checked by the fit."""
-        if reset:
-            for name in [name for name in vars(self) if name.endswith("_")]:
-                delattr(self, name)
-        else:
-            check_is_fitted(self)
-        if isinstance(X, Curves | SparseCurves):
-            return X
-        if is_frame(X):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            return self._from_frame(X)
-        if is_xarray(X):  # its dimensions are matched by name, in any order
-            return X
-        if is_stored(X):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        return validate_data(
-            self,
-            _with_gaps(X),
-            reset=reset,
-            allow_nd=True,
-            ensure_all_finite=False,
-            ensure_min_samples=least,
-            ensure_min_features=2 if reset else 1,
-        )
-
-    def _from_frame(self, frame: Any) -> Any:
-        """Headers give the grid, unless there is a `grid` or scikit-learn made them up."""
-        if _has_generated_names(frame):
-            return Curves(frame)
-        curves = as_curves(frame_sample(frame, width_of(self.grid), "rows"), None, "An estimator")
-        if self.grid is None:
-            return curves
-        ungridded = Curves(curves.values).labelled_as(curves)
-        ungridded.headers = curves.headers
-        return ungridded
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
-
-class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
+class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     def _model(self, data: Any) -> Model:
         raise NotImplementedError
 
@@ -245,7 +161,7 @@ class ElasticFPCA(_Decomposition):
         return tags
 
 
-class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
+class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Smoothed curves, or a `derivative` of them, on their grid. See `eigencurve.basis.smooth`.
 
     `fit` chooses `penalty_`, so that each new curve is treated as the training curves were.
@@ -297,61 +213,3 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, _Estimator):  # type
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = False
         return tags
-
-
-class FPCRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Regression of a number on curves or visits, through their leading scores.
-
-    Without `n_components`, the best of 1 to `max_components` by the `criterion` is used ("gcv",
-    "aic", "bic" or "cv"). `regression_` holds the coefficient function, its band and the errors.
-    """
-
-    def __init__(
-        self,
-        n_components: int | float | str | None = None,
-        grid: Any = None,
-        *,
-        criterion: str = "gcv",
-        max_components: int = 30,
-        smooth: bool | float = False,
-        periodic: bool | float = False,
-    ) -> None:
-        self.n_components = n_components
-        self.grid = grid
-        self.criterion = criterion
-        self.max_components = max_components
-        self.smooth = smooth
-        self.periodic = periodic
-
-    def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
-        data = self._checked(X, reset=True, least=2)
-        if y is None:
-            raise ValueError("FPCRegressor requires y to be passed, but the target y is None.")
-        y = _aligned(as_sample(data, self.grid).roster, y)
-        response = finite_vector(column_or_1d(_with_gaps(y), warn=True), "The response")
-        check_choice(self.criterion, "criterion", CRITERIA)
-        choose, most = self.n_components is None, check_count(self.max_components, "max_components")
-        count = most_components(len(response), most) if choose else self.n_components
-        model = fit(data, self.grid, count, self.smooth, self.periodic)
-        self.regression_ = regress(model, response, covariates, self.criterion if choose else None)
-        self.model_, self.coef_ = self.regression_.model, self.regression_.beta
-        self.n_components_ = self.model_.n_components
-        return self
-
-    def predict(self, X: Any, covariates: Any = None) -> Array:
-        data = self._checked(X, reset=False)
-        return self.regression_.predict(data, covariates)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
-        """The R² of the predictions."""
-        data = self._checked(X, reset=False)
-        sample = self.model_.conform(data)
-        weights = _aligned(sample.roster, sample_weight)
-        predicted = self.regression_.predict(sample, covariates)
-        return float(r2_score(_aligned(sample.roster, y), predicted, sample_weight=weights))
-
-    def predict_interval(
-        self, X: Any, covariates: Any = None, level: float = 0.95, kind: str = "prediction"
-    ) -> Interval:
-        data = self._checked(X, reset=False)
-        return self.regression_.predict_interval(data, covariates, level, kind)
