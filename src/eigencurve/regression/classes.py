@@ -15,6 +15,7 @@ from eigencurve.regression.discriminant import Discriminant
 from eigencurve.regression.outcome import Outcome
 from eigencurve.regression.problem import Problem
 from eigencurve.regression.results import coefficient_function, design_of
+from eigencurve.regression.selection import choose, held_out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +56,7 @@ def discriminate(model: Model, outcome: Outcome, covariates: Any, criterion: str
         Discriminant(),
         Problem.of(model, outcome.indicators(), outcome.rows, covariates),
     )
-    k = model.n_components if criterion is None else family.choose(problem, criterion)
+    k = model.n_components if criterion is None else choose(family, problem, criterion)
     chosen = problem.truncate(k)
     (coefficients,) = family.path(chosen.q, chosen.response, chosen.sizes[-1:])
     return Classes(
@@ -64,5 +65,5 @@ def discriminate(model: Model, outcome: Outcome, covariates: Any, criterion: str
         (chosen.to_terms() @ coefficients).T,
         problem.response.argmax(axis=1),
         family.mean(chosen.q @ coefficients),
-        Reference.later(partial(family.held_out, problem, criterion, k)),
+        Reference.later(partial(held_out, family, problem, criterion, k)),
     )

@@ -1,4 +1,4 @@
-"""What a kind of response must offer, and the cross-validation that follows from it."""
+"""What a kind of response must offer: a fit for each number of modes."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.numerics import Array
-from eigencurve.numerics.threads import blas_threads
 from eigencurve.regression.problem import Problem
 
 CRITERIA = ("gcv", "aic", "bic", "cv")
 #: Added to sums of squares of orthonormal columns: a fold may lack some level of a covariate.
 RIDGE = 1e-10
-#: With more independent units, the choice of K flatters the error by about a thousandth.
-_MAX_NESTED = 2000
 
 
 class Estimate(NamedTuple):
@@ -40,11 +37,6 @@ class Family(ABC):
         """For K = 1, 2, ...; the least is best."""
         return self.held_out_errors(problem)
 
-    def choose(self, problem: Problem, criterion: str | None) -> int:
-        if criterion is None:
-            return problem.most
-        return int(self.criterion(problem, criterion).argmin()) + 1
-
     def held_out_errors(self, problem: Problem) -> Array:
         """The mean squared error of held-out curves for each K: for labels, Brier's score."""
         squares = np.zeros(problem.most)
@@ -55,16 +47,3 @@ class Family(ABC):
                 errors = predicted - problem.response[held, None]
                 squares += np.square(errors).reshape(len(held), problem.most, -1).sum(axis=(0, 2))
         return squares / problem.count
-
-    @blas_threads(1)
-    def held_out(self, problem: Problem, criterion: str | None, k: int) -> Array:
-        """Each curve's prediction by a fit that never saw its response, not even to choose K."""
-        if problem.dependence.folds(problem.count).max() >= _MAX_NESTED:
-            problem, criterion = problem.truncate(k), None
-        predicted = np.empty(problem.response.shape)
-        for kept, held in problem.folds():
-            training = problem.take(kept)
-            size = problem.fixed + self.choose(training, criterion)
-            path = self.path(training.q[:, :size], training.response, range(size, size + 1))
-            predicted[held] = self.mean(problem.q[held, :size] @ path[0])
-        return predicted

@@ -19,10 +19,11 @@ from eigencurve.regression.logistic import Binomial, likelihood_ratio_p_values
 from eigencurve.regression.outcome import Outcome
 from eigencurve.regression.problem import Problem
 from eigencurve.regression.results import Logistic, Regression
+from eigencurve.regression.selection import choose, held_out
 
 #: A criterion drops modes whose effects are up to about their standard errors, so the chosen fit's
 #: own band is too narrow. With this many more, little bias is left: see benchmarks/suites/outcomes.
-_SPARE_MODES = 6
+_SPARE_MODES = 8
 
 
 def most_components(count: int, most: int = 30) -> int:
@@ -86,13 +87,14 @@ def regress_outcome(
     if family == "gaussian":
         refuse_options("to the gaussian family", event=event)
         problem = Problem.of(model, outcome.numbers(), outcome.rows, covariates)
-        k = Gaussian().choose(problem, criterion) if criterion else None
+        k = choose(Gaussian(), problem, criterion) if criterion else None
         return least_squares(model, problem, outcome, criterion, k)
     if len(outcome.labels) > 2:
         raise ValueError(outcome.too_many_labels())
+    criterion = "cv" if criterion == "gcv" else criterion  # labels have no short cut to it
     outcome = outcome if event is None else outcome.with_event(event)
     problem = Problem.of(model, outcome.indicators()[:, -1], outcome.rows, covariates)
-    k = Binomial().choose(problem, criterion) if criterion else None
+    k = choose(Binomial(), problem, criterion) if criterion else None
     return _selected(Binomial(), _logistic, model, problem, outcome, criterion, k)
 
 
@@ -126,7 +128,7 @@ def _selected(
         wider=_for_band(fit(model.truncate(widest), problem.truncate(widest), outcome))
         if widest > k
         else None,
-        validation=Reference.later(partial(family.held_out, problem, criterion, k)),
+        validation=Reference.later(partial(held_out, family, problem, criterion, k)),
     )
 
 

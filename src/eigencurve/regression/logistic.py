@@ -94,7 +94,7 @@ class Binomial(Family):
         return Estimate(point.coefficients, factor, (spreads[:, None] * q @ back, pearson, back))
 
     def criterion(self, problem: Problem, name: str) -> Array:
-        if name in ("cv", "gcv"):
+        if name == "cv":
             return self.held_out_errors(problem)
         events, size = problem.response, np.array(problem.sizes)
         linear = problem.q @ self.path(problem.q, events, problem.sizes).T

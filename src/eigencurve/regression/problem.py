@@ -91,6 +91,15 @@ class Problem:
         response, roster = self.response[rows], self.roster.take(rows)
         return replace(part, q=part.q[rows], response=response, roster=roster, is_whole=False)
 
+    def of_covariates(self) -> list[Self]:
+        """For each term of the covariates, its own regression on the scores."""
+        if self.fixed == 1:
+            return []
+        design = self.q @ self.r
+        q, r = np.linalg.qr(np.delete(design, slice(1, self.fixed), axis=1))
+        plain = replace(self, q=q, r=r, fixed=1, covariates=Covariates({}), is_whole=True)
+        return [replace(plain, response=column) for column in design.T[1 : self.fixed]]
+
     def to_terms(self) -> Array:
         """The matrix from coefficients of q to those of the intercept, modes and covariates."""
         return np.linalg.inv(self.r)[np.r_[0, self.fixed : len(self.r), 1 : self.fixed]]
@@ -99,13 +108,16 @@ class Problem:
         """The rows kept and held out by each fold. Subjects and stretches of a series stay whole.
 
         They are dealt out in the order of their responses, so that each fold has its share of
-        each label. The first score breaks ties, so that the order of the rows does not matter.
+        each label. Ties go by lots that follow the first score, and not the order of the rows.
         """
         units = self.dependence.folds(self.count)
         response = self.response if self.response.ndim == 1 else self.response.argmax(axis=1)
         first_score = self.q[:, : self.fixed + 1] @ self.r[: self.fixed + 1, self.fixed]
-        means = [np.bincount(units, key) / np.bincount(units) for key in (first_score, response)]
-        folds = (np.argsort(np.lexsort(means)) % _FOLDS)[units]
+        scores, means = (
+            np.bincount(units, x) / np.bincount(units) for x in (first_score, response)
+        )
+        lots = np.random.default_rng(0).permutation(len(means))[scores.argsort().argsort()]
+        folds = (np.argsort(np.lexsort((lots, means))) % _FOLDS)[units]
         return [
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in range(folds.max() + 1)

@@ -223,7 +223,8 @@ class Regression:
                 f"is blank: {listed(as_text(self.left_out), str)}."
             )
         if self.criterion:
-            remarks.append(f"The number of modes was chosen by {self.criterion}.")
+            also = ", to predict the covariates too" if self.covariates.levels else ""
+            remarks.append(f"The number of modes was chosen by {self.criterion}{also}.")
         if self.caveat:
             remarks.append(self.caveat)
         elif self.units:
