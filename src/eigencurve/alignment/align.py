@@ -1,108 +1,42 @@
-"""Alignment of a sample to its Karcher mean, or of one curve to another."""
+"""Alignment of a sample to its Karcher mean, in one channel or in several."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.registration import Registered, karcher
-from eigencurve.alignment.warps import integrate, srvf, unwarp
-from eigencurve.data import Axis, Curves, Domain
-from eigencurve.data.checks import check_count, check_nonnegative
+from eigencurve.alignment.channels import matched_channels, weights_of
+from eigencurve.alignment.grids import (
+    PURPOSE,
+    in_grid_order,
+    in_grid_units,
+    knots_of,
+    ordered_values,
+)
+from eigencurve.alignment.karcher import Channel, Registered, karcher
+from eigencurve.alignment.results import Alignment, JointAlignment
+from eigencurve.alignment.warps import integrate, srvf
+from eigencurve.data import Curves
+from eigencurve.data.checks import check_count, check_nonnegative, refuse_options
 from eigencurve.data.intake import as_curves, two_or_more
 from eigencurve.numerics import Array, quadrature
 from eigencurve.numerics.interpolation import resample
 
-PURPOSE = "Elastic alignment"
-MAX_POINTS = 30_000
-
-
-def knots_of(axis: Axis) -> Array:
-    """The grid, ascending and scaled to [0, 1]."""
-    low, high = axis.span
-    return (np.sort(axis.points) - low) / (high - low)
-
-
-def in_grid_order(values: Array, axis: Axis) -> Array:
-    return values.take(axis.order.argsort(), axis=-1)
-
-
-def in_grid_units(warps: Array, axis: Axis) -> Array:
-    low, high = axis.span
-    return in_grid_order(low * (1 - warps) + high * warps, axis)
-
-
-def ordered_values(curves: Curves, domain: Domain) -> Array:
-    """The values along the ascending grid."""
-    axis = domain.curve_axis(PURPOSE)
-    if len(axis) > MAX_POINTS:
-        raise ValueError(
-            f"{PURPOSE} takes at most {MAX_POINTS:,} points; thin or smooth the curves first."
-        )
-    return curves.complete_values(PURPOSE).take(axis.order, axis=1)
-
 
 def register(
-    values: Array, axis: Axis, penalty: float, smooth: bool, max_iter: int, tol: float
+    channels: Sequence[Channel], penalty: float, smooth: bool, max_iter: int, tol: float
 ) -> Registered:
     if not isinstance(smooth, bool | np.bool_):
         raise ValueError(f"smooth must be True or False for alignment, not {smooth!r}.")
     limits = check_count(max_iter, "max_iter"), check_nonnegative(tol, "tol")
-    return karcher(values, knots_of(axis), check_nonnegative(penalty, "penalty"), smooth, *limits)
+    return karcher(channels, check_nonnegative(penalty, "penalty"), smooth, *limits)
 
 
 def karcher_mean(aligned: Array, knots: Array) -> Array:
     """The curve with the mean square-root slope, at the mean level."""
     shape = integrate(srvf(aligned).mean(axis=0))
     return shape + (aligned.mean(axis=0) - shape) @ quadrature.trapezoid(knots)
-
-
-def variance_split(aligned: Array, warps: Array, knots: Array) -> tuple[float, float]:
-    """The variance of the aligned curves, and that of their mean under each curve's timing."""
-    timed, weights = unwarp(aligned.mean(axis=0), warps, knots), quadrature.trapezoid(knots)
-    return float(aligned.var(axis=0, ddof=1) @ weights), float(timed.var(axis=0, ddof=1) @ weights)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Alignment:
-    """`aligned[i]` is curve i at the times `warps[i]`; both have shape (n, m).
-
-    A warp below the diagonal belongs to a curve that is early. `mean` is the Karcher mean.
-    """
-
-    curves: Curves
-    warps: Array
-    aligned: Array
-    mean: Array
-    converged: bool
-    iterations: int
-    #: Whether the warps were found from smoothed curves.
-    smoothed: bool
-
-    @property
-    def grid(self) -> Array:
-        return self.curves.grid
-
-    @property
-    def ids(self) -> Array:
-        return self.curves.ids
-
-    @property
-    def phase_share(self) -> float:
-        """The share of variance that is timing; the rest is amplitude."""
-        order = self.curves.axes[0].order
-        amplitude, phase = variance_split(
-            self.aligned[:, order], self.warps[:, order], self.grid[order]
-        )
-        return phase / (amplitude + phase) if phase else 0.0
-
-    def __repr__(self) -> str:
-        outcome = "converged" if self.converged else "did not converge"
-        return (
-            f"Alignment of {len(self.warps):,} curves: {outcome} in {self.iterations} rounds; "
-            f"{self.phase_share:.0%} of the variance is phase"
-        )
 
 
 def align(
@@ -113,8 +47,13 @@ def align(
     smooth: bool = True,
     max_iter: int = 50,
     tol: float = 1e-3,
-) -> Alignment:
+    weights: Mapping[str, float] | None = None,
+) -> Any:
     """Warp the time of each curve so that peaks and valleys coincide.
+
+    Curves give an `Alignment`. A mapping from names to channels, such as the joints of a stride,
+    gives a `JointAlignment` with one warp for them all. They are matched by id, and `grid` is that
+    of the channels without their own.
 
     Parameters
     ----------
@@ -124,19 +63,53 @@ def align(
         Find the warps from smoothed curves if they are noisy. `aligned` keeps the noise.
     max_iter, tol
         Stop once a round lowers the spread about the mean by less than the share `tol`.
+    weights : mapping from names to numbers, optional
+        The say of each channel in the warps. By default all have the same, whatever their units,
+        but noise takes from a channel's say.
     """
-    curves = two_or_more(as_curves(data, grid, PURPOSE))
-    values, axis = ordered_values(curves, curves.domain()), curves.axes[0]
-    state, warps, iterations, converged = register(values, axis, penalty, smooth, max_iter, tol)
-    if not converged:
-        message = f"The alignment did not converge in max_iter={max_iter} rounds."
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return Alignment(
-        curves,
-        in_grid_units(warps, axis),
-        in_grid_order(resample(values, state.knots, warps), axis),
-        in_grid_order(karcher_mean(state.composed(values, warps), state.knots), axis),
-        converged,
-        iterations,
-        state.shrink is not None,
+    options = penalty, smooth, max_iter, tol
+    if not isinstance(data, Mapping):
+        refuse_options("to one channel", weights=weights)
+        (result,), _ = _alignments([two_or_more(as_curves(data, grid, PURPOSE))], [1.0], *options)
+        return result
+    channels = matched_channels(data, grid)
+    asked = weights_of(weights, list(channels))
+    # The finest grid leads. Names settle a tie, so that the order of the channels does not matter.
+    names = sorted(channels, key=lambda name: (-len(channels[name].axes[0]), str(name)))
+    found, shares = _alignments([channels[n] for n in names], [asked[n] for n in names], *options)
+    return JointAlignment(
+        {name: found[names.index(name)] for name in channels},
+        {name: float(shares[names.index(name)]) for name in channels},
+        finest=found[0],
     )
+
+
+def _alignments(
+    samples: list[Curves], weights: list[float], *options: Any
+) -> tuple[list[Alignment], Array]:
+    """Each channel's result and share of the say. The warps are found on the first one's grid."""
+    span = samples[0].axes[0].span
+    channels = [
+        Channel(ordered_values(curves, curves.domain()), knots_of(curves.axes[0], span), weight)
+        for curves, weight in zip(samples, weights)
+    ]
+    states, shares, shared, iterations, converged = register(channels, *options)
+    if not converged:
+        message = f"The alignment did not converge in max_iter={iterations} rounds."
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    results = []
+    for curves, (values, knots, _), state in zip(samples, channels, states):
+        axis, first = curves.axes[0], channels[0].knots
+        warps = shared if np.array_equal(knots, first) else resample(shared, first, knots)
+        results.append(
+            Alignment(
+                curves,
+                in_grid_units(warps, axis, span),
+                in_grid_order(resample(values, knots, warps), axis),
+                in_grid_order(karcher_mean(state.composed(values, warps), knots), axis),
+                converged,
+                iterations,
+                state.shrink is not None,
+            )
+        )
+    return results, shares

@@ -4,8 +4,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from eigencurve.alignment.align import PURPOSE, in_grid_order
 from eigencurve.alignment.fpca import fit_elastic
+from eigencurve.alignment.grids import PURPOSE, in_grid_order
 from eigencurve.data.checks import check_nonnegative
 from eigencurve.data.intake import as_curves
 from eigencurve.model import Model

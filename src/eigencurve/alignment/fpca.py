@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.align import PURPOSE, ordered_values, register, variance_split
+from eigencurve.alignment.align import register
+from eigencurve.alignment.grids import PURPOSE, knots_of, ordered_values
+from eigencurve.alignment.karcher import Channel
+from eigencurve.alignment.results import variance_split
 from eigencurve.alignment.space import ElasticSpace, linear_domain
 from eigencurve.data import Domain
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
@@ -52,8 +55,9 @@ class Elastic(Method):
         curves, axis = as_curves(sample, None, PURPOSE), domain.curve_axis(PURPOSE)
         axis = replace(axis, holes=())  # a warp runs across them
         values, domain = ordered_values(curves, domain), replace(domain, axes=(axis,))
-        found = register(values, axis, self.penalty, self.smooth, self.max_iter, self.tol)
-        state, warps = found.registration, found.warps
+        channel = Channel(values, knots_of(axis))
+        found = register([channel], self.penalty, self.smooth, self.max_iter, self.tol)
+        (state,), warps = found.registrations, found.warps
         aligned = state.composed(values, warps)
         size = state.unit if state.unit < np.inf else float(aligned.std()) or 1.0
         linear, recipe = linear_domain(axis, self.kind), self

@@ -4,8 +4,10 @@ A warp takes the knots t[i] to x[i]. With root(d) = sign(d) sqrt|d|, the cell be
 
     template[i] root(f(x[i]) - f(x[i-1])) - penalty (root(dx[i]) - root(dt[i]))^2 / 2.
 
-The first term sums to the inner product of square-root slopes. Curves come as `tables` of values
-at even points of [0, 1]. Inner loops are branch-free, so that LLVM turns them into vector code.
+The first term sums to the inner product of square-root slopes, and is added up over the channels.
+Curves come as `tables` of values at even points of [0, 1], of shape (channels, curves, points),
+and `template` has a row for each channel.
+Inner loops are branch-free, so that LLVM turns them into vector code.
 """
 
 import numpy as np
@@ -48,43 +50,69 @@ def _relax(row: Array, before: Array, roots: Array, weight: np.float32, cost: np
 
 
 @kernel
+def _add(row: Array, roots: Array, weight: np.float32) -> None:
+    for j in range(len(row)):
+        row[j] += weight * roots[j]
+
+
+@kernel
 def search(tables: Array, template: Array, penalty: float) -> Array:
     """The best of all warps from even knots to the lattice, for each curve.
 
     best[i, j] = max over steps s of best[i - 1, j - s] + gain(i, j - s, j).
     """
-    cells = len(template)
+    (channels, cells), curves = template.shape, tables.shape[1]
     end, pad = cells * FINENESS, 32
     width = pad + (end // 64 + 1) * 64  # whole vectors: a scalar tail would take most of the time
-    warps = np.zeros((len(tables), cells + 1))
+    warps = np.zeros((curves, cells + 1))
     best = np.empty((cells + 1, width), np.float32)
     best.fill(_NEVER)
     best[0, pad] = 0
     values = np.zeros(width, np.float32)
-    roots = np.zeros((len(STEPS), width), np.float32)
+    roots = np.zeros((channels, len(STEPS), width), np.float32)
+    carried = np.empty(width - pad, np.float32)
     costs = np.empty(len(STEPS), np.float32)
     for s in range(len(STEPS)):
         costs[s] = penalty * (np.sqrt(STEPS[s]) - np.sqrt(FINENESS)) ** 2 / (2 * end)
-    for curve in range(len(tables)):
-        for j in range(end + 1):
-            values[pad + j] = _value(tables, curve, j / end)
-        for s in range(len(STEPS)):
-            _cell_roots(values[pad:], values[pad - STEPS[s] :], roots[s, pad:])
+    for curve in range(curves):
+        for c in range(channels):
+            table = tables[c]
+            for j in range(end + 1):
+                values[pad + j] = _value(table, curve, j / end)
+            for s in range(len(STEPS)):
+                _cell_roots(values[pad:], values[pad - STEPS[s] :], roots[c, s, pad:])
         for i in range(1, cells + 1):
             row, before = best[i, pad:], best[i - 1]
             row.fill(_NEVER)
+            weight = template[0, i - 1]
             for s in range(len(STEPS)):
-                _relax(row, before[pad - STEPS[s] :], roots[s, pad:], template[i - 1], costs[s])
+                if channels == 1:
+                    _relax(row, before[pad - STEPS[s] :], roots[0, s, pad:], weight, costs[s])
+                    continue
+                carried.fill(0)
+                _add(carried, before[pad - STEPS[s] :], np.float32(1))
+                for c in range(1, channels):
+                    _add(carried, roots[c, s, pad:], template[c, i - 1])
+                _relax(row, carried, roots[0, s, pad:], weight, costs[s])
         j = pad + end
         for i in range(cells, 0, -1):
             warps[curve, i] = (j - pad) / end
             top, step = _NEVER, 0
             for s in range(len(STEPS)):
-                total = best[i - 1, j - STEPS[s]] - costs[s] + template[i - 1] * roots[s, j]
+                total = best[i - 1, j - STEPS[s]] - costs[s] + template[0, i - 1] * roots[0, s, j]
+                for c in range(1, channels):
+                    total += template[c, i - 1] * roots[c, s, j]
                 if total > top:
                     top, step = total, STEPS[s]
             j -= step
     return warps
+
+
+@kernel
+def _at_offsets(tables: Array, curve: int, warp: Array, stride: Array, out: Array) -> None:
+    for a in range(len(_OFFSETS)):
+        for i in range(len(warp)):
+            out[a, i] = _value(tables, curve, warp[i] + _OFFSETS[a] * stride[i])
 
 
 @kernel
@@ -95,7 +123,7 @@ def refine(
 
     best[i, b] = max over offsets a of best[i - 1, a] + gain(i, a, b).
     """
-    cells, count = len(template), len(_OFFSETS)
+    (channels, cells), count = template.shape, len(_OFFSETS)
     values, gains = (
         np.empty((count, cells + 1), np.float32),
         np.empty((count, count, cells), np.float32),
@@ -107,13 +135,9 @@ def refine(
         np.empty(cells, np.float32),
         np.float32(penalty / 2),
     )
-    for curve in range(len(tables)):
+    for curve in range(len(warps)):
         for p in range(len(strides)):
-            for a in range(count):
-                for i in range(cells + 1):
-                    values[a, i] = _value(
-                        tables, curve, warps[curve, i] + _OFFSETS[a] * strides[p, i]
-                    )
+            _at_offsets(tables[0], curve, warps[curve], strides[p], values)
             for i in range(cells):
                 spans[i], width = warps[curve, i + 1] - warps[curve, i], knots[i + 1] - knots[i]
                 least[i] = min(LEAST_SLOPE * width, spans[i])
@@ -125,11 +149,19 @@ def refine(
                         span = spans[i] + right * strides[p, i + 1] - left * strides[p, i]
                         bend = np.sqrt(np.abs(span)) - widths[i]
                         gain = (
-                            template[i] * _root(values[b, i + 1] - values[a, i])
+                            template[0, i] * _root(values[b, i + 1] - values[a, i])
                             - half * bend * bend
                         )
                         allowed = (span >= least[i]) & (span <= most[i])
                         gains[a, b, i] = gain if allowed else _NEVER
+            for c in range(1, channels):
+                _at_offsets(tables[c], curve, warps[curve], strides[p], values)
+                for a in range(count):
+                    for b in range(count):
+                        for i in range(cells):
+                            gains[a, b, i] += template[c, i] * _root(
+                                values[b, i + 1] - values[a, i]
+                            )
             for i in range(cells):
                 for b in range(count):
                     top = best[i, 0] + gains[0, b, i]
@@ -148,7 +180,7 @@ def refine(
 
 @kernel
 def compose(tables: Array, warps: Array) -> Array:
-    """Each curve at the points of its warp."""
+    """Each curve of one channel at the points of its warp."""
     out = np.empty(warps.shape)
     for curve in range(len(warps)):
         for i in range(warps.shape[1]):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigencurve.alignment.align import in_grid_order, in_grid_units, knots_of, ordered_values
+from eigencurve.alignment.grids import in_grid_order, in_grid_units, knots_of, ordered_values
 from eigencurve.alignment.registration import Registration
 from eigencurve.alignment.warps import srvf
 from eigencurve.data import Curves

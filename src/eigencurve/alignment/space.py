@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigencurve.alignment.align import PURPOSE, in_grid_order
+from eigencurve.alignment.grids import PURPOSE, in_grid_order
 from eigencurve.alignment.registration import Registration
 from eigencurve.alignment.warps import integrate, shoot, shooting_vectors, srvf, unwarp
 from eigencurve.data import Axis, Curves, Domain
