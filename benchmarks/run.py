@@ -15,6 +15,7 @@ SUITES = (
     "levels",
     "groups",
     "markers",
+    "outcomes",
     "robust",
     "large",
     "command",

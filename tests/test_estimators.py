@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -40,3 +42,44 @@ def test_tecator_fat_is_predicted_from_the_training_rows_alone():
     fat = meta["fat"].to_numpy()
     regressor = ec.FPCRegressor(grid=wavelengths).fit(spectra[:172], fat[:172])
     assert np.sqrt(np.mean((regressor.predict(spectra[172:215]) - fat[172:215]) ** 2)) <= 2.2
+
+
+def test_several_classes_get_linear_discriminant_analysis():
+    wavelengths, spectra, meta = ec.datasets.load_tecator()
+    grade = np.array(["lean", "medium", "fat"])[np.digitize(meta["fat"], [10, 25])]
+    ours = ec.FPCClassifier(5, wavelengths).fit(spectra, grade)
+    peer = LinearDiscriminantAnalysis().fit(ours.model_.scores, grade)
+    assert list(ours.classes_) == list(peer.classes_)
+    assert_allclose(ours.predict_proba(spectra), peer.predict_proba(ours.model_.scores), atol=0.01)
+    assert ours.accuracy_ == ours.score(spectra, grade)
+    assert ours.coef_.shape == (3, 100)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_classifier_finds_a_small_mode_but_not_the_subjects(classes):
+    generator, owners = np.random.default_rng(0), np.arange(40).repeat(4)
+    labels, values = owners % classes, generator.normal(size=(40, 30))[owners] / np.arange(1, 31)
+    values += generator.normal(0, 0.01, values.shape)
+    unrelated = ec.FPCClassifier().fit(ec.Curves(values, subjects=owners), labels)
+    assert unrelated.cv_accuracy_ < 1 / classes + 0.2
+    values[:, 20] += labels / classes / 2
+    related = ec.FPCClassifier().fit(ec.Curves(values, subjects=owners), labels)
+    assert related.n_components_ > 3
+    assert related.cv_accuracy_ > 1 / classes + 0.35
+
+
+def test_labels_are_matched_by_id_and_blank_ones_left_out(growth):
+    age, heights, meta = growth
+    curves = ec.Curves(heights, age, meta["id"])
+    sex = pd.Series(meta["sex"].to_numpy(), meta["id"]).mask(np.arange(93) < 3)[::-1]
+    with pytest.warns(UserWarning, match="Left out 3 of 93"):
+        classifier = ec.FPCClassifier(3).fit(curves, sex)
+    expected = ec.regress(ec.fit(curves, n_components=3), sex)
+    assert_allclose(classifier.predict_proba(curves)[:, 1], expected.predict(curves))
+    with pytest.warns(UserWarning, match="Left out 3 of 93"):
+        assert classifier.score(curves, sex) == expected.accuracy
+
+
+def test_the_regressor_stays_with_least_squares(growth):
+    age, heights, meta = growth
+    assert ec.FPCRegressor(3, age).fit(heights, meta["sex"] == "male").predict(heights).max() > 1

@@ -16,6 +16,7 @@ from .diagnostics import outliers as outliers
 from .estimators import FPCA as FPCA
 from .estimators import CurveSmoother as CurveSmoother
 from .estimators import ElasticFPCA as ElasticFPCA
+from .estimators import FPCClassifier as FPCClassifier
 from .estimators import FPCRegressor as FPCRegressor
 from .fitting import fit as fit
 from .fitting import fit_multivariate as fit_multivariate

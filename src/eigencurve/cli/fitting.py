@@ -15,7 +15,7 @@ from eigencurve.cli.options import Extras, Method, Reading
 from eigencurve.cli.results import Results, announce, file_names, stale
 from eigencurve.clustering import kmeans_scores
 from eigencurve.data import Curves
-from eigencurve.data.arrays import finite_vector, named_columns
+from eigencurve.data.arrays import named_columns
 from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample, as_curves
 from eigencurve.data.variables import as_variables
@@ -28,7 +28,9 @@ from eigencurve.joint import Joint
 from eigencurve.model import Method as Recipe
 from eigencurve.model import Model, Selection
 from eigencurve.multilevel import Levels, fit_multilevel
-from eigencurve.regression.linear import Regression, most_components, regress
+from eigencurve.regression.fitting import most_components, regress
+from eigencurve.regression.outcome import Outcome
+from eigencurve.regression.results import Regression
 from eigencurve.rotation import varimax
 from eigencurve.sparse.methods import Pace
 from eigencurve.uncertainty import bootstrap
@@ -128,14 +130,14 @@ def _regression(
 ) -> Regression | None:
     if extras.response is None:
         return None
-    response = inputs.covariates(sample, [extras.response])[extras.response]
-    response = finite_vector(response, f"The response {extras.response!r}")
+    response = inputs.covariates(sample, [extras.response])
     covariates = inputs.covariates(sample, extras.covariates or ()) or None
+    regress_on = partial(regress, family=extras.response_family, event=extras.event)
     if refit is None:
-        return regress(model, response, covariates, extras.criterion)
+        return regress_on(model, response, covariates, extras.criterion)
     # The modes that predict best are often small ones, beyond 95% of the variance.
-    wider = refit(most_components(len(sample)))
-    return regress(
+    wider = refit(most_components(len(Outcome.of(model.roster, response).rows)))
+    return regress_on(
         replace(wider, reading=model.reading), response, covariates, extras.criterion or "gcv"
     )
 
@@ -218,7 +220,11 @@ def run(
     for count in _counts(method):
         Selection.of(count)
     if extras.response is None:
-        refuse_options("without --response", **{"--criterion": extras.criterion})
+        refuse_options(
+            "without --response",
+            **{"--criterion": extras.criterion, "--event": extras.event},
+            **{"--response-family": extras.response_family},
+        )
     if extras.level is not None:
         refuse_options("without --bootstrap", **{"--level": not extras.bootstrap})
         check_level(extras.level)

@@ -102,6 +102,10 @@ class Extras:
     "Split the curves into this many clusters, in clusters.csv."
     response: str | None = None
     "Regress this column on the curves, into regression.csv and regression.npz."
+    response_family: Literal["gaussian", "binomial"] | None = None
+    "Least squares or logistic regression. The default is the second if there are two labels."
+    event: str | None = None
+    "Which of the response's two labels to give the probability of. The default is the later."
     covariates: list[str] | None = None
     "A column to adjust the regression for; without --response, the mean. Can be repeated."
     criterion: Literal["gcv", "aic", "bic", "cv"] | None = None

@@ -82,7 +82,7 @@ class Results:
             tables["clusters.csv"] = {**ids, "cluster": self.clusters["cluster"]}
         if fit := self.regression:
             tables["regression.csv"] = {
-                **ids,
+                "id": fit.ids,
                 "fitted": fit.fitted_values,
                 "residual": fit.residuals,
             }
@@ -115,6 +115,14 @@ class Results:
                 "r_squared": fit.r_squared,
                 "sigma": fit.sigma,
                 "coefficients": terms,
+                "family": fit.family,
+                "p_values": {
+                    t: None if np.isnan(p) else p for t, p in zip(fit.terms, fit.p_values)
+                },
+                "fitted": {name: pair[0] for name, pair in fit.measures.items()},
+                "cross_validated": {name: pair[1] for name, pair in fit.measures.items()},
+                "left_out": fit.left_out.astype(str).tolist(),
+                "remarks": fit.remarks,
             }
         return facts | {"files": [str(output / name) for name in written]}
 

@@ -279,7 +279,9 @@ def _has_columns(table: Any) -> bool:
 
 
 def _maps_ids_to_values(table: Any) -> bool:
-    return isinstance(table, Mapping) and bool(table) and all(map(np.isscalar, table.values()))
+    if not (isinstance(table, Mapping) and table):
+        return False
+    return all(value is None or np.isscalar(value) for value in table.values())
 
 
 def _rows_of(table: Any, rows: Array) -> Any:

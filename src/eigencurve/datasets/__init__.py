@@ -50,11 +50,12 @@ def load_tecator() -> tuple[Array, Array, Any]:
 def load_pbc(variable: str = "log_bilirubin") -> SparseCurves:
     """Visits of 312 patients with primary biliary cholangitis: "log_bilirubin" or "albumin".
 
-    Time is in years since enrolment; `meta` has sex, age and status. From the Mayo Clinic trial
-    (Murtaugh et al. 1994).
+    Time is in years since enrolment; `meta` has sex, age, the years of `follow_up`, and the status
+    at its end: 0 alive, 1 transplanted, 2 dead. From the Mayo Clinic trial (Murtaugh et al. 1994).
     """
     check_choice(variable, "variable", ("log_bilirubin", "albumin"))
     table = _table("pbcseq")
     table = table.assign(years=table["day"] / 365.25, log_bilirubin=np.log(table["bili"]))
-    meta = table.drop_duplicates("id")[["id", "sex", "age", "status"]].reset_index(drop=True)
+    patients = table.assign(follow_up=table["futime"] / 365.25).drop_duplicates("id")
+    meta = patients[["id", "sex", "age", "status", "follow_up"]].reset_index(drop=True)
     return SparseCurves(table["id"], table["years"], table[variable], meta)

@@ -32,7 +32,7 @@ from eigencurve.model.space import Scaled, Space
 from eigencurve.multilevel import Levels
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
-from eigencurve.regression.linear import Regression
+from eigencurve.regression import Logistic, Regression
 from eigencurve.robust import Robust, Screened
 from eigencurve.rotation import Rotated
 from eigencurve.sparse.methods import Likelihood, Pace
@@ -60,6 +60,10 @@ def register(*records: Record) -> None:
 
 
 _INTEGRAL = "factor variance lengths allowance inflation reference"
+_REGRESSION = (
+    "model covariates coefficients error_factor fitted_values residuals units caveat "
+    "response_name blank_rows criterion wider validation"
+)
 
 register(
     Record(
@@ -75,11 +79,8 @@ register(
     ),
     Record("domain", Domain, "axes weights value_label cells parts headers"),
     Record("axis", Axis, "points label unit period names sphere holes"),
-    Record(
-        "regression",
-        Regression,
-        "model covariates coefficients error_factor fitted_values residuals units caveat",
-    ),
+    Record("regression", Regression, _REGRESSION),
+    Record("logistic", Logistic, f"{_REGRESSION} labels tests"),
     Record("covariates", Covariates, "levels"),
     Record("forecast", Forecast, "model ids fitted lower upper level season backtest notes"),
     Record("backtest", Backtest, "periods error last_curve_error last_season_error coverage"),

@@ -3,13 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from eigencurve.alignment import Alignment
+from eigencurve.alignment import Alignment, JointAlignment
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, INK, RED
 
 
-def alignment(result: Alignment, axes: Any = None) -> Any:
+def alignment(result: Alignment | JointAlignment, axes: Any = None) -> Any:
     """The original curves, their warps and the aligned curves, with the split of the variance."""
+    if isinstance(result, JointAlignment):
+        rows = canvas.panel_grid(axes, len(result.channels), 3)
+        for channel, own in zip(result.channels.values(), rows):
+            alignment(channel, own)
+        return rows
     before, between, after = row = canvas.panel_grid(axes, 1, 3)[0]
     domain, rows = result.curves.domain(), canvas.spread_out(len(result.warps))
     style: dict[str, Any] = {"lw": 0.6, "alpha": 0.45}

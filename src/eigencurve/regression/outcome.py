@@ -78,7 +78,9 @@ class Outcome:
     def numbers(self) -> Array:
         if self.cells.dtype.kind in "OUST":
             words = [str(cell) for cell in self.cells if not _is_number(cell)]
-            if words and len(self.labels) <= 2:
+            if len(self.labels) == 1:
+                raise ValueError(f"{self.title} is constant, so there is nothing to explain.")
+            if words and len(self.labels) == 2:
                 raise ValueError(f"{self.title} has the labels {listed(words)}, not numbers.")
             if len(words) > len(self.cells) / 2:
                 raise ValueError(self.too_many_labels())
