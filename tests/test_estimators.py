@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -65,7 +65,10 @@ def test_the_classifier_finds_a_small_mode_but_not_the_subjects(classes):
     values[:, 20] += labels / classes / 2
     related = ec.FPCClassifier().fit(ec.Curves(values, subjects=owners), labels)
     assert related.n_components_ > 3
-    assert related.cv_accuracy_ > 1 / classes + 0.35
+    rule, folds = LinearDiscriminantAnalysis(), StratifiedGroupKFold(10)
+    peer = cross_val_score(rule, related.model_.scores, labels, groups=owners, cv=folds).mean()
+    # The peer is handed the chosen modes; our folds each choose their own.
+    assert max(peer - 0.15, unrelated.cv_accuracy_ + 0.2) < related.cv_accuracy_ < peer + 0.05
 
 
 def test_labels_are_matched_by_id_and_blank_ones_left_out(growth):

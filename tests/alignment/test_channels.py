@@ -41,7 +41,9 @@ def test_channels_are_matched_by_id_on_their_own_grids():
     early, late = ec.Curves(EARLY[:, ::-3], T[::-3], IDS), ec.Curves(LATE, T, IDS)
     found = ec.align({"early": early[1:], "late": late[SHUFFLE]})
     assert_array_equal(found.ids, IDS[1:])
-    assert judge.warp_error(T, found.warps, TRUE[1:]) < 0.005
+    assert_array_equal(ec.align({"early": early[1:], "late": late[1:]}).warps, found.warps)
+    alone = judge.warp_error(T, ec.align(late[1:]).warps, TRUE[1:])
+    assert judge.warp_error(T, found.warps, TRUE[1:]) < alone / 3
     assert_allclose(found["early"].warps, found.warps[:, ::-3], atol=1e-12)
     assert_allclose(found.aligned["early"], found.apply(early[1:]).values, atol=1e-12)
     assert "also has 's0'" in repr(found)

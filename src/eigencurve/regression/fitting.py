@@ -145,19 +145,25 @@ def _linear(model: Model, problem: Problem, outcome: Outcome) -> Regression:
 
 def _logistic(model: Model, problem: Problem, outcome: Outcome) -> Logistic:
     estimate = Binomial().estimate(problem)
-    fields = _fields(problem, estimate, Binomial().mean(problem.q @ estimate.coefficients))
+    fitted = Binomial().mean(problem.q @ estimate.coefficients)
+    # A trend separates labels that persist, and leaves no residuals to show that they do.
+    unexplained = problem.q * (problem.response - problem.response.mean())[:, None]
+    fields = _fields(problem, estimate, fitted, problem.dependence.obstacle(unexplained))
     test = partial(likelihood_ratio_p_values, problem, estimate.coefficients)
     tests = Reference.later(test) if problem.dependence.is_independent else None
     return Logistic(model, **fields, labels=outcome.labels, tests=tests)
 
 
-def _fields(problem: Problem, estimate: Estimate, fitted: Array) -> dict[str, Any]:
+def _fields(
+    problem: Problem, estimate: Estimate, fitted: Array, caveat: str | None = None
+) -> dict[str, Any]:
     """What both families report, with errors that allow for subjects or a series."""
-    factor, units, caveat = estimate.error_factor, 0, None
+    factor, units = estimate.error_factor, 0
     if not problem.dependence.is_independent:
         q, residuals, back = estimate.linearised
         influence = q * residuals[:, None]
-        codes, caveat = problem.dependence.units(influence), problem.dependence.obstacle(influence)
+        codes = problem.dependence.units(influence)
+        caveat = caveat or problem.dependence.obstacle(influence)
         factor, units = back @ jackknife_root(q, residuals, codes), int(codes.max()) + 1
     to_terms = problem.to_terms()
     return {
