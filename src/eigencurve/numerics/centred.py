@@ -7,7 +7,11 @@ import numpy as np
 
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import CACHE_CELLS, Rows, Sums, add_sums
+from eigencurve.numerics.eigen import THREADED_SIDE
 from eigencurve.numerics.threads import blas_threads, cores, parallel_map, shares
+
+#: The mean of these many rows is near enough to that of all.
+_ORIGIN_ROWS = 32
 
 
 class NotFinite(ValueError):
@@ -22,9 +26,13 @@ class Shift:
     gain: float = 1.0
     #: (L, R): remove block @ L @ R, the part that earlier components explain.
     deflation: tuple[Array, Array] | None = None
+    #: What blocks are worked on in. Sums over blocks are always in double precision.
+    precision: type = np.float64
 
     def __call__(self, block: Array) -> Array:
-        block = block.astype(float, copy=False) if self.origin is None else block - self.origin
+        block = (
+            block.astype(self.precision, copy=False) if self.origin is None else block - self.origin
+        )
         if self.gain != 1:
             block = block * self.gain
         if self.deflation is not None:
@@ -33,7 +41,7 @@ class Shift:
 
 
 def _column_sums(block: Array) -> Array:
-    return np.ones(len(block)) @ block
+    return (np.ones(len(block), block.dtype) @ block).astype(float, copy=False)
 
 
 def _moments(block: Array) -> Sums:
@@ -43,8 +51,8 @@ def _moments(block: Array) -> Sums:
 @np.errstate(all="ignore")
 def _gram_task(shift: Shift, single: bool, block: Array) -> tuple[Sums, None]:
     block = shift(block)
-    if not single:
-        gram = block.T @ block
+    if not single or block.dtype == np.float32:
+        gram = (block.T @ block).astype(float, copy=False)
         return [_column_sums(block), gram.diagonal().copy(), gram], None
     rounded = block.astype(np.float32)
     return [*_moments(block), (rounded.T @ rounded).astype(float)], None
@@ -70,12 +78,13 @@ def _project_task(shift: Shift, factor: Array, offset: Array, block: Array) -> t
 def _height(factor: Array, count: int) -> int:
     """Rows per block. OpenBLAS has a faster kernel for products under a million terms."""
     height = min(CACHE_CELLS // len(factor), 1_000_000 // max(factor.size, 1))
-    return height if height >= 20 else min(48, max(count // 25, 4))
+    # Otherwise the factor is packed anew for each block, which must be tall enough to repay that.
+    return height if height >= 20 else min(max(48, 2 * factor.shape[1]), max(count // 25, 4))
 
 
 def project(rows: Rows, shift: Shift, factor: Array, offset: Array | float = 0.0) -> Array:
     """shift(rows) @ factor - offset."""
-    factor = np.ascontiguousarray(factor)
+    factor = np.ascontiguousarray(factor, shift.precision)
     task = partial(_project_task, shift, factor, np.asarray(offset))
     return rows.sweep(task, factor.shape[1], _height(factor, rows.shape[0]))[1]
 
@@ -106,11 +115,28 @@ class Centred:
         self.variance = np.maximum(squares - sums * self.drift, 0) / (self.count - 1)
         self.measured = True
 
+    def for_single(self) -> "Centred":
+        """The same matrix, read as suits a Gram matrix in single precision.
+
+        Data that is stored so is never widened. An offset costs digits, which crowded
+        eigenvalues need, and beside a large Gram matrix it is cheap to remove.
+        """
+        shift, rows = self.shift, self.rows
+        is_raw = shift.deflation is None and shift.gain == 1 and rows.scale is None
+        if not is_raw or rows.fill:
+            return self
+        if shift.origin is None and self.size >= THREADED_SIDE:
+            shift = Shift(rows.sample(_ORIGIN_ROWS).mean(axis=0, dtype=float))
+        if rows.values.dtype == np.float32:
+            origin = None if shift.origin is None else shift.origin.astype(np.float32)
+            shift = Shift(origin, precision=np.float32)
+        return Centred(rows, shift, self.root)
+
     def gram(self, single: bool = False) -> Array:
         """A'A / (n - 1). In single precision it is twice as fast, and good to seven digits."""
         height = max(CACHE_CELLS // self.size, min(1024, 16_000_000 // self.size, self.count // 32))
         task = partial(_gram_task, self.shift, single)
-        small = self.size < 700  # a large Gram matrix is held once, and BLAS shares out the work
+        small = self.size < THREADED_SIDE  # a large Gram matrix is held once
         with blas_threads(1 if small else cores()):
             (sums, squares, gram), _ = self.rows.sweep(task, height=height, threads=small)
         self._measure(sums, squares)
@@ -137,7 +163,8 @@ class Centred:
         shift, mean = self.shift, self.drift
         if shift.origin is not None and shift.deflation is None and shift.gain == 1:
             level = shift.origin * self.root
-            if level @ level < 1e4 * self.total:  # no squares here, so this offset is harmless
+            # There are no squares here, so this offset is harmless.
+            if shift.precision is np.float64 and level @ level < 1e4 * self.total:
                 shift, mean = Shift(), mean + shift.origin
         return project(self.rows, shift, factor, mean @ factor)
 
@@ -153,6 +180,9 @@ class Wide(Centred):
         if shift.deflation is not None:
             plain = Shift(shift.origin, shift.gain)
             self._explained = project(rows, plain, shift.deflation[0])
+
+    def for_single(self) -> Centred:
+        return self
 
     def _slices(self, share: range) -> list[slice]:
         return [slice(at, min(at + self._width, share.stop)) for at in share[:: self._width]]

@@ -10,8 +10,9 @@ from eigencurve.numerics.eigen import Goal, passes_to_gain
 MAX_GRAM = 4000
 #: A Krylov block holds this many vectors beyond the wanted ones, which speeds their convergence.
 SPARE_VECTORS = 4
-#: A share of the variance usually needs no more modes than this.
+#: A share of the variance usually needs no more modes than this, and seldom more than that.
 _USUAL_COUNT = 4
+_FORESEEN_COUNT = 32
 #: With fewer cells, the exact Gram matrix takes less time than choosing another route.
 _SMALL_CELLS = 500_000
 #: With so few curves, a pilot would cost about as much as it could save.
@@ -26,6 +27,17 @@ _LEAST_PASSES = 3
 
 def block_width(goal: Goal, side: int) -> int:
     return min(goal.count if goal.is_count else _USUAL_COUNT, side) + SPARE_VECTORS
+
+
+def pilot_width(goal: Goal, side: int) -> int:
+    """For a share, the pilot looks further, so as to foresee how many modes that takes."""
+    least = block_width(goal, side)
+    return padded(least if goal.is_count else max(least, min(_FORESEEN_COUNT, side // 8)))
+
+
+def padded(width: int) -> int:
+    """BLAS works on four columns at once."""
+    return 4 * math.ceil(width / 4)
 
 
 def is_small(matrix: Centred, width: int) -> bool:

@@ -17,6 +17,8 @@ ACCURATE_RANGE = 1e-12
 #: The relative error at which an eigenvalue is accepted.
 TOLERANCE = 5e-11
 _MAX_PASSES = 2000
+#: From this side on, a square matrix is worth BLAS's own threads.
+THREADED_SIDE = 700
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,18 @@ class Goal:
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     """At least `count` eigenvalues of a symmetric matrix, descending, and vectors as columns."""
     size = len(matrix)
-    if size <= 128 or count > size // 5:
+    if size <= 128:
         values, vectors = np.linalg.eigh(matrix)
-    else:
+        return values[::-1], vectors[:, ::-1]
+    values = np.empty(0)
+    if count <= size // 5:
         from scipy.linalg import eigh
 
-        with blas_threads(1 if size < 700 else cores()):
+        with blas_threads(1 if size < THREADED_SIDE else cores()):
             top = (size - count, size - 1)
             values, vectors = eigh(matrix, subset_by_index=top, check_finite=False)
-        if len(values) < count:  # LAPACK's bisection can lose eigenvalues that are exactly tied
+    if len(values) < count:  # LAPACK's bisection can also lose eigenvalues that are exactly tied
+        with blas_threads(1 if size < THREADED_SIDE else cores()):
             values, vectors = np.linalg.eigh(matrix)
     return values[::-1], vectors[:, ::-1]
 
@@ -82,6 +87,8 @@ def wanted_eigenpairs(gram: Array, goal: Goal, estimates: int) -> tuple[Array, A
             image = unit @ block
             values, rotation = leading_eigenpairs(block.T @ image, width)
             wanted = goal.wanted(values, 1.0)
+            if wanted > width:
+                return leading_eigenpairs(gram, size)
             if wanted >= width - 1 or values[wanted - 1] < 1.5 * abs(values[-1]) + 1e-7:
                 break
             block = block @ rotation
@@ -93,7 +100,8 @@ def wanted_eigenpairs(gram: Array, goal: Goal, estimates: int) -> tuple[Array, A
             steps = math.ceil(math.log(excess) / gain)
             if steps > size // 12:
                 break
-    values, vectors = leading_eigenpairs(gram, count)
+    # Reducing the matrix is most of the work, so further pairs are nearly free.
+    values, vectors = leading_eigenpairs(gram, max(count, min(2 * count, size // 8)))
     if len(values) < size and goal.wanted(values, total) >= len(values):
         return leading_eigenpairs(gram, size)
     return values, vectors

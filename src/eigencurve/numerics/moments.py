@@ -10,6 +10,8 @@ from eigencurve.numerics.eigen import EPSILON
 
 #: These many rows give each column an origin and a unit in which its squares lose no digits.
 _EXAMPLES = 32
+#: Values within these many powers of ten of 1 can be squared as they are.
+_SAFE_DIGITS = 100
 
 
 @np.errstate(all="ignore")
@@ -21,22 +23,25 @@ def deviations(rows: Rows) -> Array:
         origin = np.where(np.isnan(origin), _any_values(rows), origin)
     unit = np.fmax(np.fmax.reduce(examples - origin, axis=0), EPSILON * np.abs(origin))
     unit[~(unit > 0)] = unit[unit > 0].max(initial=0) or 1.0
-    (counts, sums, squares), _ = rows.sweep(partial(_moments, origin, 1 / unit))
+    if np.abs(np.log10(unit)).max() < _SAFE_DIGITS:
+        unit = None
+    (counts, sums, squares), _ = rows.sweep(partial(_moments, origin, unit))
     variance = np.maximum(squares - sums**2 / counts, 0) / np.maximum(counts - 1, 1)
-    spread = unit * np.sqrt(variance)
+    spread = np.sqrt(variance) * (1 if unit is None else unit)
     return np.where(spread <= 2 * EPSILON * np.abs(origin), 0, spread)
 
 
 def _any_values(rows: Rows) -> Array:
     """Roughly each column's mean."""
-    (counts, sums, _), _ = rows.sweep(partial(_moments, 0.0, 1.0))
+    (counts, sums, _), _ = rows.sweep(partial(_moments, 0.0, None))
     return sums / counts
 
 
 @np.errstate(all="ignore")
-def _moments(origin: Array | float, gain: Array | float, block: Array) -> tuple[Sums, None]:
+def _moments(origin: Array | float, unit: Array | None, block: Array) -> tuple[Sums, None]:
     block = np.subtract(block, origin, dtype=float)
-    block *= gain
+    if unit is not None:
+        block /= unit
     ones = np.ones(len(block))
     counts, sums = np.full(block.shape[1], len(block)), ones @ block
     if np.isnan(sums).any():

@@ -15,6 +15,8 @@ from eigencurve.numerics.threads import blas_threads
 
 #: Eigenvalues below this share of the total are rounding error, and end the rank.
 _RANK_CUT = 1e-20
+#: Columns with more extreme units could overflow a product in single precision.
+_MAX_FOLDED_DIGITS = 10
 
 
 class Spectrum(NamedTuple):
@@ -78,7 +80,14 @@ def principal_components(rows: Rows, weights: Array, goal: Goal, estimates: int 
         small = _in_one_step(rows.read(), weights, goal, estimates)
         if small is not None:
             return small
-    return _in_rounds(rows, weights, goal, estimates)
+    scale = rows.scale
+    if scale is None or rows.fill or np.abs(np.log10(scale)).max() > _MAX_FOLDED_DIGITS:
+        return _in_rounds(rows, weights, goal, estimates)
+    # Dividing the weights is the same as dividing the rows, and takes no pass over them.
+    raw = _in_rounds(replace(rows, scale=None), weights / scale**2, goal, estimates)
+    return raw._replace(
+        mean=raw.mean / scale, variance=raw.variance / scale**2, components=raw.components / scale
+    )
 
 
 @blas_threads(1)
@@ -95,9 +104,12 @@ def _in_rounds(rows: Rows, weights: Array, goal: Goal, estimates: int) -> Spectr
     request = Request(goal, estimates, floor)
     first, values, vectors, scores = solve(rows, shift, root, request)
     total, settled, rounds = first.total, scores.shape[1], 1
-    mean = first.drift / shift.gain + (0 if shift.origin is None else shift.origin)
+    origin = first.shift.origin
+    mean = first.drift / shift.gain + (0 if origin is None else origin)
     floor = max(floor, _RANK_CUT * total)
-    while 0 < settled < min(limit, goal.wanted(values[:settled], total)):
+    # A round that resolves more pairs than it settles has seen where the goal ends.
+    is_open = request.clear(first, values) <= settled
+    while is_open and 0 < settled < min(limit, goal.wanted(values[:settled], total)):
         values, vectors = values[:settled], vectors[:, :settled]
         explained = float(values.sum())
         share = (goal.share * total - explained) / max(total - explained, floor)
@@ -109,6 +121,7 @@ def _in_rounds(rows: Rows, weights: Array, goal: Goal, estimates: int) -> Spectr
         values = np.concatenate([values, later.values])
         vectors = np.hstack([vectors, later.vectors - vectors @ (vectors.T @ later.vectors)])
         settled, rounds = settled + later.scores.shape[1], rounds + 1
+        is_open = request.clear(later.matrix, later.values) <= later.scores.shape[1]
     if rounds > 1:
         scores = first.scores(vectors[:, :settled])
 

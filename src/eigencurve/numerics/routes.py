@@ -6,6 +6,7 @@ quickest.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,23 @@ _PILOT_ROWS, _MAX_WORKING_CELLS, _MAX_PROJECTED_CELLS = 256, 8_000_000, 20_000_0
 #: The length of the random vector that is added to each of a pilot's unit vectors.
 _BLUR = 0.03
 _MAX_KRYLOV_BASIS = 128
+#: The next eigenvalue is this close to the last wanted one only among noise.
+_CROWDED = 0.9
+
+
+class Pilot(NamedTuple):
+    """Rough eigenpairs from so many `rows`, whose variances add up to `total`."""
+
+    values: Array
+    vectors: Array
+    total: float
+    rows: int
+
+    def foresee(self, goal: Goal) -> int:
+        """How many pairs the goal will need, or more than the pilot has. Noise is louder in it."""
+        if goal.noise:
+            goal = replace(goal, noise=goal.noise._replace(rows=self.rows - 1))
+        return goal.wanted(self.values, self.total)
 
 
 class Round(NamedTuple):
@@ -53,10 +71,13 @@ class Request(NamedTuple):
 
     def resolved(self, matrix: Centred, values: Array) -> int:
         """How many of the wanted pairs this round can settle."""
+        return min(self.clear(matrix, values), self.goal.wanted(values, matrix.total))
+
+    def clear(self, matrix: Centred, values: Array) -> int:
+        """How many pairs stand clear of this round's rounding error."""
         drift = matrix.drift * matrix.root
         reach = min(ROUND_RANGE * (values[0] + drift @ drift), values[0] / 2)
-        clear = int(np.count_nonzero(values > max(reach, self.floor)))
-        return min(clear, self.goal.wanted(values, matrix.total))
+        return int(np.count_nonzero(values > max(reach, self.floor)))
 
 
 def solve(rows: Rows, shift: Shift, root: Array, request: Request) -> Round:
@@ -68,18 +89,23 @@ def solve(rows: Rows, shift: Shift, root: Array, request: Request) -> Round:
 
 
 def _shortcut(matrix: Centred, request: Request) -> Round | None:
-    width = costs.block_width(request.goal, matrix.side)
+    goal = request.goal
+    width = costs.block_width(goal, matrix.side)
     gram_fits = isinstance(matrix, Wide) or matrix.rows.in_memory or matrix.size <= costs.MAX_GRAM
-    if not gram_fits:
-        return _iterate(matrix, request, _pilot(matrix, width)[1], math.inf, insist=True)
-    if costs.is_small(matrix, width):
+    if gram_fits and costs.is_small(matrix, width):
         return None
-    if costs.has_few_rows(matrix):
+    if gram_fits and costs.has_few_rows(matrix):
         return _polished(matrix, request) if costs.suits_single(matrix) else None
-    values, start = _pilot(matrix, 4 * math.ceil(width / 4))  # BLAS works on four columns at once
-    wanted = values[: width - costs.SPARE_VECTORS]
+    pilot = _pilot(matrix, costs.pilot_width(goal, matrix.side))
+    count = pilot.foresee(goal)
+    width = costs.padded(count + costs.SPARE_VECTORS)
+    start, wanted = pilot.vectors[:, :width], pilot.values[:count]
+    if not gram_fits:
+        return _iterate(matrix, request, start, math.inf, insist=True)
+    if count >= len(pilot.values):  # the share reaches far into the noise
+        return None
     budget, single = costs.direct_passes(matrix, width), costs.suits_single(matrix, wanted)
-    if costs.krylov_is_quicker(wanted, values[-1], budget, single):
+    if costs.krylov_is_quicker(wanted, pilot.values[:width][-1], budget, single):
         return _iterate(matrix, request, start, budget)
     return _polished(matrix, request) if single else None
 
@@ -107,6 +133,7 @@ def _polished(matrix: Centred, request: Request) -> Round | None:
     An error e in the Gram matrix then leaves only e^2 / gap in an eigenvalue. The exact pass
     shows how large e is. None if that is not good enough.
     """
+    exact, matrix = matrix, matrix.for_single()
     gram = matrix.gram(single=True)
     if not (np.isfinite(gram).all() and 1e-25 < gram.trace() < 1e25):
         return None
@@ -121,7 +148,10 @@ def _polished(matrix: Centred, request: Request) -> Round | None:
         return _rayleigh_ritz(rough, allowed_error)
     if isinstance(matrix, Wide):
         return None
-    return _iterate(matrix, request, vectors[:, : settled + 2], budget=4)
+    # Crowded eigenvalues are told apart within a wider block, whose residuals bound the error.
+    crowded = values[settled] > _CROWDED * values[settled - 1]
+    start = vectors[:, : settled + max(2, crowded * settled)]
+    return _iterate(matrix if matrix.shift.precision is np.float64 else exact, request, start, 4)
 
 
 def _rayleigh_ritz(rough: Round, allowed_error: float) -> Round | None:
@@ -150,12 +180,13 @@ def _rotate(columns: Array, rotation: Array) -> None:
 
 
 @np.errstate(all="ignore")
-def _pilot(matrix: Centred, width: int) -> tuple[Array, Array]:
+def _pilot(matrix: Centred, width: int) -> Pilot:
     """Rough eigenpairs from a few rows, blurred so that no direction is missed altogether."""
     affordable = min(_PILOT_ROWS, matrix.count // 16, _MAX_WORKING_CELLS // matrix.size)
     sample = matrix.shift(matrix.rows.sample(max(affordable, 2 * width))) * matrix.root
     sample -= sample.mean(axis=0)
-    if not np.isfinite(np.vdot(sample, sample)):
+    total = float(np.vdot(sample, sample))
+    if not math.isfinite(total):
         raise NotFinite
     generator = np.random.default_rng(0)
     left = generator.standard_normal((len(sample), min(width, len(sample))))
@@ -166,7 +197,7 @@ def _pilot(matrix: Centred, width: int) -> tuple[Array, Array]:
     values = np.maximum(values, EPSILON * values[0] + 1e-300)
     blur = generator.uniform(-1, 1, right.shape) * (_BLUR / math.sqrt(matrix.size))
     blur *= matrix.root[:, None] / np.sqrt(np.mean(matrix.root**2))  # or light cells would drown
-    return values, right @ (rotation / np.sqrt(values)) + blur
+    return Pilot(values, right @ (rotation / np.sqrt(values)) + blur, total, len(sample))
 
 
 class _Operator:

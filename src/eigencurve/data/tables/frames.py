@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from eigencurve.data.tables.hints import Hints
 from eigencurve.data.tables.layouts import has_subjects
 from eigencurve.data.tables.runs import CLEAR_RUN, find_runs, likely_run
 from eigencurve.data.tables.samples import build, find_roles, interpret, without_empty
-from eigencurve.data.tables.stores import ArrowStore
+from eigencurve.data.tables.stores import ArrowStore, FrameStore
 from eigencurve.data.tables.table import Table, listed
 from eigencurve.numerics import Array
 
@@ -26,7 +26,8 @@ from eigencurve.numerics import Array
 _MAX_LONG_COLUMNS = 30
 
 
-def from_frame(frame: Any, hints: Hints) -> Table:
+def from_frame(frame: Any, hints: Hints, lend: bool = False) -> Table:
+    """With `lend`, the curves may share the frame's memory."""
     if not isinstance(frame, pd.DataFrame):
         data = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
         has_header = isinstance(frame, pa.Table) or labels.headers_of(frame) is not None
@@ -35,7 +36,10 @@ def from_frame(frame: Any, hints: Hints) -> Table:
     titles = list(headers or map(str, frame.columns))
     index_titles, index = index_columns(frame, titles, hints)
     arrays = [as_array(column) for _, column in frame.items()]
-    return from_arrays(index_titles + titles, index + arrays, hints, headers is not None)
+    table = from_arrays(index_titles + titles, index + arrays, hints, headers is not None)
+    if lend and not any(is_list(array.type) for array in arrays):
+        table.store = FrameStore(cast(ArrowStore, table.store).data, frame)
+    return table
 
 
 def index_columns(frame: Any, titles: list[str], hints: Hints) -> tuple[list[str], list[Any]]:
@@ -53,6 +57,8 @@ def as_array(column: Any) -> Any:
     """A pandas column as an Arrow array. Mixed objects become text, to be typed as cells are."""
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.dtype == object:
         column = column.astype(object)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
+        return pa.array(column.to_numpy())  # no copy, and no search for NaN
     if column.dtype == object:
         first = next(iter(column.dropna()), None)
         column = column if isinstance(first, list | np.ndarray) else column.astype("string")
@@ -144,7 +150,7 @@ def sample_of(frame: Any, width: int | None, layout: str | None, like: Mapping[s
 
     A long table is read `like` an earlier one, if it has the same columns.
     """
-    table = from_frame(frame, Hints(layout))
+    table = from_frame(frame, Hints(layout), lend=True)
     if like.get("layout") == "long":
         wanted = table.spelled_out([like["time"], like["value"], *like["id"]])
         if set(wanted) <= set(table.names):

@@ -102,7 +102,7 @@ def without_empty(curves: Sample) -> Sample:
         return curves
     if len(empty) == len(curves):
         raise ValueError("The table has no values.")
-    kept = np.delete(np.arange(len(curves)), empty)
+    kept, values = np.delete(np.arange(len(curves)), empty), np.require(values, requirements="W")
     for place, row in enumerate(kept[empty[0] :].tolist(), empty[0]):
         values[place] = values[row]  # in place, since the values may be a large file
     fewer = curves.with_values(values[: len(kept)])

@@ -27,7 +27,7 @@ class Store(Protocol):
         """A column as the file spells it, in which 007 is not 7."""
 
     def matrix(self, positions: list[int], rows: Array | None) -> Array:
-        """A new array of these rows, or of all, of columns that hold numbers."""
+        """These rows, or all, of columns that hold numbers. Unless it is new, it is read-only."""
 
 
 def is_numeric(kind: Any) -> bool:
@@ -55,6 +55,24 @@ class ArrowStore:
         data = data if rows is None else data.take(rows)
         block_rows = max(_BLOCK_CELLS // len(positions), _MIN_BLOCK_ROWS)
         return as_matrix(data.to_batches(block_rows), len(positions))
+
+
+class FrameStore(ArrowStore):
+    """The columns of a pandas frame, after those of its index. Its floats are lent, not copied."""
+
+    def __init__(self, data: Any, frame: Any) -> None:
+        super().__init__(data)
+        self.frame, self.first = frame, data.num_columns - frame.shape[1]
+
+    def matrix(self, positions: list[int], rows: Array | None) -> Array:
+        own = np.array(positions) - self.first
+        if rows is None and own[0] >= 0 and (np.diff(own) == 1).all():
+            run = self.frame.iloc[:, own[0] : own[-1] + 1]
+            if all(kind in (np.float64, np.float32) for kind in set(run.dtypes)):
+                lent = run.to_numpy().view()
+                lent.flags.writeable = False
+                return lent
+        return super().matrix(positions, rows)
 
 
 def as_matrix(batches: Sequence[Any], width: int) -> Array:

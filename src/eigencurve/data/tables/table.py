@@ -106,6 +106,8 @@ class Table:
             values = self.store.matrix(positions, self.rows)
         else:
             values = np.empty((len(self), len(columns)))
+        if len(typed) < len(columns) or len(self.missing_codes):
+            values = np.require(values, float, "W")
         for at, column in enumerate(columns):
             if not column.holds_numbers:
                 values[:, at] = column.numbers()
