@@ -11,6 +11,7 @@ from eigencurve.data import Domain
 from eigencurve.data.intake import Sample
 from eigencurve.model import Method, Model, Selection
 from eigencurve.model.assembly import signs
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 _MAX_SWEEPS = 500
@@ -36,6 +37,10 @@ class Rotated(Method):
     @property
     def settings(self) -> dict[str, Any]:
         return self.inner.settings
+
+    @property
+    def view(self) -> View:
+        return self.inner.view
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         rotated = varimax(self.inner.fit(sample, domain, Selection.of(self.count)))

@@ -10,11 +10,13 @@ from eigencurve.alignment.grids import PURPOSE, knots_of, ordered_values
 from eigencurve.alignment.karcher import Channel
 from eigencurve.alignment.results import variance_split
 from eigencurve.alignment.space import ElasticSpace, linear_domain
+from eigencurve.alignment.view import elastic_view
 from eigencurve.data import Domain
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
 from eigencurve.data.intake import Sample, as_curves, two_or_more
 from eigencurve.dense.complete import estimate_complete
 from eigencurve.model import Method, Model, Selection, assemble
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 
@@ -50,6 +52,10 @@ class Elastic(Method):
     @property
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
+
+    @property
+    def view(self) -> View:
+        return elastic_view(self.kind)
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         curves, axis = as_curves(sample, None, PURPOSE), domain.curve_axis(PURPOSE)

@@ -14,6 +14,7 @@ from eigencurve.cli.pictures import save_picture
 from eigencurve.forecasting import Forecast, forecast
 from eigencurve.io import export
 from eigencurve.io.atomic import replacing
+from eigencurve.report import write_report
 
 
 def _table(found: Forecast) -> export.Columns:
@@ -29,7 +30,7 @@ def _table(found: Forecast) -> export.Columns:
 
 
 def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: Reading) -> None:
-    inputs.protect([file], filter(None, [output, ahead.plot]))
+    inputs.protect([file], filter(None, [output, ahead.plot, ahead.report]))
     sample = inputs.read_sample(file, inputs.given(reading))
     found = forecast(sample, None, ahead.steps, ahead.season, ahead.level)
     print(found, file=sys.stderr)
@@ -37,6 +38,9 @@ def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: R
         from eigencurve import plot
 
         save_picture(partial(plot.forecast, found, sample), ahead.plot)
+    if ahead.report:
+        title = f"Forecast of {file.resolve().name}"
+        write_report(found.model, sample, ahead.report, title=title, forecast=found)
     table = _table(found)
     if output:
         with replacing(output) as scratch:

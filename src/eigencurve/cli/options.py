@@ -98,6 +98,8 @@ class Extras:
     "Rotate the modes by varimax."
     outliers: bool = False
     "Write outliers.csv. The report always shows them."
+    figures: bool = False
+    "Write the figures too, each as PNG and SVG."
     clusters: int | None = None
     "Split the curves into this many clusters, in clusters.csv."
     response: str | None = None
@@ -131,6 +133,8 @@ class Ahead:
     "The level of the bands."
     plot: Path | None = None
     "A picture file, such as forecast.png."
+    report: Path | None = None
+    "An HTML file for the report of the series, with its forecast."
 
 
 @Parameter(name="*", group="Comparison", negative_iterable=())

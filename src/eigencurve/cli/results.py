@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eigencurve.cli import figures
 from eigencurve.cli.comparing import facts_of
 from eigencurve.cli.options import Extras
 from eigencurve.clustering import Clusters
@@ -130,7 +131,8 @@ class Results:
         self, output: Path, extras: Extras, title: str, more: Callable[[Path], None] | None = None
     ) -> list[str]:
         """The files' names. Earlier results are replaced only once every new file is whole."""
-        with staging(output, stale(output, extras)) as scratch:
+        unasked = stale(output, extras)
+        with staging(output, unasked) as scratch:
             for name, columns in self._tables().items():
                 if name in file_names(extras):
                     export.write_csv(columns, str(scratch / name))
@@ -150,8 +152,11 @@ class Results:
                 unusual=self.unusual,
                 **panels,
             )
+            if extras.figures:
+                figures.write(scratch, self.model, self.sample, **panels)
             if more:
                 more(scratch)
+            unasked += figures.outdated(output, scratch)
             return sorted(path.name for path in scratch.iterdir())
 
     def as_text(self) -> str:

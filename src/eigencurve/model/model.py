@@ -18,6 +18,7 @@ from eigencurve.model.paths import Paths
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.selection import Selection
 from eigencurve.model.summary import Summary
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 
@@ -53,6 +54,11 @@ class Method(ABC):
     def remarks(self) -> tuple[str, ...]:
         """What every summary of this method should say."""
         return ()
+
+    @property
+    def view(self) -> View:
+        """What the report and the figures should say and show beyond the modes."""
+        return View()
 
     @property
     def is_plain_pca(self) -> bool:

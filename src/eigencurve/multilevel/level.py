@@ -19,7 +19,9 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.reference import Reference, example_count, scattered
 from eigencurve.model.summary import percent
+from eigencurve.model.view import View
 from eigencurve.multilevel.split import Deviations, Split
+from eigencurve.multilevel.view import level_view
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 
@@ -72,6 +74,10 @@ class Level(Method):
     @property
     def settings(self) -> dict[str, Any]:
         return {**self.inner.settings, "occasions": self.occasion}
+
+    @property
+    def view(self) -> View:
+        return level_view(self.level)
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         """A level's own curves are split anew on the same modes, which span all their variation."""

@@ -1,7 +1,7 @@
 """Figures. Each function draws on the given matplotlib axes, or on new ones, and returns them."""
 
 from eigencurve.plot.answers import clusters, coefficient, effect, outliers
-from eigencurve.plot.samples import curves, reconstruction, scores
+from eigencurve.plot.samples import biplot, curves, reconstruction, scores
 from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
 from eigencurve.plot.unusual import contributions, control_chart, distances
@@ -10,6 +10,7 @@ from eigencurve.plot.visits import design, trajectories
 
 __all__ = [
     "alignment",
+    "biplot",
     "clusters",
     "coefficient",
     "components",

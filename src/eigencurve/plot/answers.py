@@ -1,5 +1,6 @@
 """What the scores were used for: a coefficient function, clusters and outliers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,10 @@ from eigencurve import diagnostics
 from eigencurve.clustering import Clusters, labels_of
 from eigencurve.data import SparseCurves
 from eigencurve.data.intake import as_sample
+from eigencurve.data.panes import slices
 from eigencurve.model import Model
 from eigencurve.model.adjustment import Effect
+from eigencurve.model.sentences import cell_scales
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, GREY, RED
 from eigencurve.plot.samples import sample_domain, subjects
@@ -19,21 +22,36 @@ from eigencurve.regression import Regression
 
 
 def coefficient(
-    fit: Regression, level: float = 0.95, simultaneous: bool = False, ax: Any = None
+    fit: Regression,
+    level: float = 0.95,
+    simultaneous: bool = False,
+    ax: Any = None,
+    *,
+    at: Mapping[str, Any] | None = None,
 ) -> Any:
-    """A regression's coefficient function with its band."""
-    parts = canvas.parts_of(fit.model.space.domain, np.array(fit.band(level, simultaneous)))
-    drawn = [(domain, values) for domain, values in parts if domain.size > 1]
-    row = canvas.panel_grid(ax, 1, len(drawn))
-    for panel, (domain, (beta, lower, upper)) in zip(row[0], drawn):
-        domain = replace(domain, value_label=f"effect per unit of {domain.value_label}")
-        if len(domain.axes) > 1:
+    """A regression's coefficient function with its band. `at` is as for `modes`."""
+    space = fit.model.space
+    band, scales = np.array(fit.band(level, simultaneous)), cell_scales(fit.model)
+    parts = slices(space.domain, at)
+    parts = [pane for pane in parts if pane.positions.size > 1] or parts
+    row = canvas.panel_grid(ax, 1, len(parts))
+    for panel, pane in zip(row[0], parts):
+        beta, lower, upper = own = pane.of(band)
+        domain = replace(pane.domain, value_label=f"effect per unit of {pane.label}")
+        if pane.form == "image":
             canvas.images(np.array([panel]), domain, beta[None], signed=True)
-            continue
-        panel.axhline(0, color=GREY, lw=0.6)
-        canvas.band(panel, domain.axes[0], lower, upper, BLUE)
-        canvas.lines(panel, domain, beta, f"coefficient, with {level:.0%} band", color=BLUE)
-        canvas.legend(panel)
+        elif pane.form == "bars":
+            own = own * pane.of(scales)
+            unit = "SD" if (pane.of(scales) != 1).any() else "unit"
+            label = f"effect of one {unit}, with {level:.0%} interval"
+            canvas.bars(panel, replace(domain, value_label=label), own[0], own[1:])
+        else:
+            panel.axhline(0, color=GREY, lw=0.6)
+            canvas.band(panel, domain.axes[0], lower, upper, BLUE)
+            canvas.lines(panel, domain, beta, f"coefficient, with {level:.0%} band", color=BLUE)
+            canvas.legend(panel)
+    if ax is None:
+        canvas.make_room_for_bars(row, [pane.domain for pane in parts])
     return canvas.returned(row)
 
 
@@ -60,7 +78,9 @@ def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = No
     for number, centre in enumerate(centres):
         shade, name = canvas.colour(number), f"{number} ({np.sum(labels == number):,} curves)"
         subjects(ax, domain, sample, rows[labels[rows] == number], color=shade, lw=0.5, alpha=0.3)
-        canvas.lines(ax, domain, centre, name, color=shade, lw=2.5, zorder=3)
+        canvas.lines(
+            ax, domain, centre, name, color=shade, ls=canvas.dashes(number), lw=2.5, zorder=3
+        )
     canvas.legend(ax, title="cluster")
     return ax
 

@@ -1,6 +1,7 @@
 """Axes, colours, and how a function on any domain is drawn."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.dates
@@ -11,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from eigencurve.data import Axis, Domain
 from eigencurve.data.arrays import evenly
+from eigencurve.data.panes import aspect, is_picture, slices
 from eigencurve.model import Model
 from eigencurve.model.summary import percent
 from eigencurve.numerics import Array
@@ -19,16 +21,35 @@ from eigencurve.numerics import Array
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 BLUE, RED = PALETTE[:2]
 INK, GREY = "#222222", "#8a8a8a"
+#: Cells without a value, which white would pass off as zero.
+_BLANK = "#cccccc"
+_MOST_INSIDE = 6
 MAX_CURVES = 300
+#: Of more variables, only the largest get a bar.
+MAX_BARS = 25
+MARKERS, _DASHES = "os^Dv", ("-", "--", ":", "-.")
+#: The letters in a line of an axis's label, and of a legend or a tick.
+_LABEL_LETTERS, _ENTRY_LETTERS = 34, 30
 
 
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
 
-def literal(text: object) -> str:
-    """Users' text, kept from being read as mathematics."""
-    return str(text).replace("$", r"\$")
+def dashes(index: int) -> str:
+    """Tells lines apart once the colours repeat."""
+    return _DASHES[index // len(PALETTE) % len(_DASHES)]
+
+
+def literal(text: object, letters: int = _LABEL_LETTERS) -> str:
+    """Users' text, wrapped, and kept from being read as mathematics."""
+    return textwrap.fill(str(text), letters).replace("$", r"\$")
+
+
+def entry(text: object) -> str:
+    """For a legend, which would take a label that starts with _ for a hidden one."""
+    text = literal(text, _LABEL_LETTERS)
+    return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
 
 
 def mode_title(model: Model, k: int) -> str:
@@ -55,9 +76,11 @@ def returned(axes: Array) -> Any:
     return axes.item() if axes.size == 1 else axes.squeeze()
 
 
-def parts_of(domain: Domain, values: Array) -> Iterator[tuple[Domain, Array]]:
-    """Each variable's domain, with its share of the values."""
-    return ((part, own) for _, part, own in domain.split(values))
+def parts_of(
+    domain: Domain, values: Array, at: Mapping[str, Any] | None = None
+) -> list[tuple[Domain, Array]]:
+    """What each panel shows, with its share of the values. A volume is cut `at` these points."""
+    return [(pane.domain, pane.of(values)) for pane in slices(domain, at)]
 
 
 def label(side: Any, axis: Axis) -> None:
@@ -65,7 +88,9 @@ def label(side: Any, axis: Axis) -> None:
     side.set_label_text(literal(axis.label))
     if axis.names:
         step = -(-len(axis) // 30)
-        side.set_ticks(axis.points[::step], map(literal, axis.names[::step]))
+        side.set_ticks(
+            axis.points[::step], [literal(n, _ENTRY_LETTERS) for n in axis.names[::step]]
+        )
         if side.axis_name == "x":
             plt.setp(side.get_ticklabels(), rotation=40, ha="right", rotation_mode="anchor")
     elif axis.unit == "date":
@@ -93,7 +118,7 @@ def lines(ax: Axes, domain: Domain, values: Array, name: str | None = None, **st
     points, curves = _with_breaks(axis, axis.points), _with_breaks(axis, np.atleast_2d(values))
     drawn = ax.plot(points, curves.T, **style)
     if name and drawn:
-        drawn[0].set_label(literal(name))
+        drawn[0].set_label(entry(name))
     label(ax.xaxis, axis)
     ax.set_ylabel(literal(domain.value_label))
 
@@ -114,10 +139,39 @@ def _with_blank_cells(axis: Axis, values: Array, along: int) -> tuple[Array, Arr
     )
 
 
+def bars(ax: Axes, domain: Domain, values: Array, limits: Array | None = None) -> None:
+    """Named variables, sorted by their value; with `limits`, a lower and an upper one each."""
+    names, sizes = domain.variables or (), np.abs(np.nan_to_num(values))
+    shown = np.argsort(-sizes, kind="stable")[:MAX_BARS]
+    shown = shown[np.argsort(values[shown], kind="stable")]
+    rows, ticks = np.arange(len(shown)), [literal(names[at], _ENTRY_LETTERS) for at in shown]
+    ax.barh(rows, values[shown], color=np.where(values[shown] < 0, BLUE, RED))
+    if limits is not None:
+        ax.hlines(rows, *limits[:, shown], color=INK, lw=1)
+    ax.axvline(0, color=GREY, lw=0.6)
+    ax.set_yticks(rows, ticks, size="small")
+    ax.set(xlabel=literal(domain.value_label, _ENTRY_LETTERS), ylim=(-0.6, len(shown) - 0.4))
+    if len(shown) < len(names):
+        ax.set_ylabel(f"the {len(shown)} largest of {len(names):,} variables")
+
+
+def make_room_for_bars(axes: Array, domains: list[Domain]) -> None:
+    """Enlarge a new figure, so that each bar has room for its name."""
+    figure = axes.flat[0].figure
+    for names in filter(None, (domain.variables for domain in domains)):
+        lines = max(literal(name, _ENTRY_LETTERS).count("\n") + 1 for name in names)
+        letters = min(max(map(len, names)), _ENTRY_LETTERS)
+        rows, columns = axes.shape
+        needed = (
+            columns * (2.4 + 0.075 * letters),
+            rows * (1.2 + 0.17 * lines * min(len(names), MAX_BARS)),
+        )
+        figure.set_size_inches(np.maximum(figure.get_size_inches(), needed))
+
+
 def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -> None:
-    """Surfaces on one colour scale. A volume is cut through the middle of its further axes."""
-    rows, columns, *further = domain.axes
-    surfaces = surfaces[(..., *(axis.order[len(axis) // 2] for axis in further))]
+    """Surfaces on one colour scale, in their true proportions if their axes have the same unit."""
+    rows, columns = domain.axes
     surfaces = surfaces[:, rows.order][:, :, columns.order]
     low, high = np.nanmin(surfaces), np.nanmax(surfaces)
     if signed:
@@ -129,10 +183,16 @@ def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -
         mesh = ax.pcolormesh(x, y, surface, shading="nearest", rasterized=True, **style)
         label(ax.xaxis, columns)
         label(ax.yaxis, rows)
-    axes[0].figure.colorbar(mesh, ax=list(axes), label=literal(domain.value_label))
+        ax.set(aspect=aspect(rows, columns) or "auto", facecolor=_BLANK)
+        ax.yaxis.set_inverted(is_picture(rows))
+    name = literal(domain.value_label, _ENTRY_LETTERS)
+    axes[0].figure.colorbar(mesh, ax=list(axes), label=name, shrink=0.8)
 
 
 def legend(ax: Axes, **options: Any) -> None:
+    """A long one stands beside the axes, where it hides nothing."""
+    if len(ax.get_legend_handles_labels()[0]) > _MOST_INSIDE:
+        options = {"loc": "upper left", "bbox_to_anchor": (1, 1), **options}
     for handle in ax.legend(
         fontsize="small", edgecolor="#dddddd", framealpha=0.6, **options
     ).legend_handles:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from eigencurve.data import Axis
 from eigencurve.data.checks import check_count
+from eigencurve.data.wording import time_axis
 from eigencurve.forecasting import Forecast
 from eigencurve.model import Model
 from eigencurve.plot import canvas
@@ -17,19 +18,18 @@ _RECENT = 7
 
 
 def series(model: Model, n_components: int = 3, axes: Any = None) -> Any:
-    """The leading scores over time, a panel for each: by date, or else in the order of the rows."""
+    """The leading scores over time, a panel for each: by date, by period, or else by row."""
     model.require_scores("A plot of scores over time")
     count = min(check_count(n_components, "n_components"), model.n_components)
-    dates, order = model.roster.dates, model.roster.time_order
-    time = (
-        Axis(np.arange(len(order)), "row") if dates is None else Axis(dates[order], "date", "date")
-    )
+    order = model.roster.time_order
+    time = time_axis(model.roster.with_design(None, True))
+    time = time or Axis(order.argsort().astype(float), "row")
     column = canvas.panel_grid(axes, count, 1, sharex=True)
     if axes is None:
         column[0, 0].figure.set_size_inches(8, 1 + 1.6 * count)
     for k, ax in enumerate(column[:, 0]):
         ax.axhline(0, color=GREY, lw=0.6)
-        ax.plot(time.points, model.scores[order, k], color=BLUE, lw=0.9)
+        ax.plot(time.points[order], model.scores[order, k], color=BLUE, lw=0.9)
         ax.set_ylabel(canvas.mode_title(model, k))
     canvas.label(column[-1, 0].xaxis, time)
     return canvas.returned(column)

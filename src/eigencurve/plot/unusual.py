@@ -92,7 +92,7 @@ def contributions(
         row = canvas.panel_grid(axes, 1, 1)
         _draw_along(row[0, 0], domain, values, bad, stems=True)
     else:
-        parts = list(canvas.parts_of(model.space.domain, np.concatenate([values, bad])))
+        parts = canvas.parts_of(model.space.domain, np.concatenate([values, bad]))
         row = canvas.panel_grid(axes, 1, len(parts), sharey=all(len(p.axes) == 1 for p, _ in parts))
         for ax, (domain, (own, own_bad)) in zip(row[0], parts):
             label = f"contribution of {domain.value_label}" if len(parts) > 1 else "contribution"

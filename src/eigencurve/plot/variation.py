@@ -1,5 +1,6 @@
 """What a model found: its modes, components, eigenvalues and covariance."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +12,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from eigencurve.data import Domain
 from eigencurve.data.checks import check_count, check_nonnegative
+from eigencurve.data.panes import slices
 from eigencurve.model import Model
+from eigencurve.model.sentences import cell_scales, mode_sentence
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, GREY, INK, RED
 from eigencurve.uncertainty import Bootstrap
+
+_SENTENCE_LETTERS, _LINE_INCHES = 38, 0.17
 
 
 def _leading(model: Model, n_components: int | None, default: int) -> Model:
@@ -39,40 +44,83 @@ def modes(
     family: bool = False,
     axes: Any = None,
     bands: Bootstrap | None = None,
+    *,
+    at: Mapping[str, Any] | None = None,
+    describe: bool = False,
 ) -> Any:
     """The mean plus and minus `alpha` standard deviations of each mode, a column for each.
 
-    With `family`, every curve in between is drawn too. Each variable has a row of panels, and a
-    surface has three rows: minus, the mean, and plus. The default is up to three modes.
-    `bands`, from `ec.bootstrap`, shades the uncertainty of the outer curves.
+    With `family`, every curve in between is drawn too. The default is up to three modes.
+    `bands`, from `ec.bootstrap`, shades the uncertainty of the outer curves. With `describe`, a
+    sentence under each title says what the mode means.
+
+    Each variable has a row of panels. A table's variables are sorted bars of their change at
+    +alpha, in their own standard deviations if they were scaled. A surface has three rows: its
+    departure from the mean at -alpha, the mean, and its departure at +alpha. A volume is cut
+    through its middle, or `at` a point such as {"depth": 30}.
     """
     _check(bands, model)
     model = _leading(model, n_components, 3)
     alphas = np.linspace(-1, 1, 21 if family else 3) * check_nonnegative(alpha, "alpha")
-    parts = list(canvas.parts_of(model.domain, model.modes(alphas)))
-    heights = [1 if len(domain.axes) == 1 else 3 for domain, _ in parts]
-    grid = canvas.panel_grid(axes, sum(heights), model.n_components, sharey="row")
-    for (domain, shapes), rows in zip(parts, np.split(grid, np.cumsum(heights)[:-1])):
-        if len(domain.axes) > 1:
-            _surface_modes(rows, domain, shapes[:, [0, len(alphas) // 2, -1]], alpha)
+    parts, shapes, scales = slices(model.domain, at), model.modes(alphas), cell_scales(model)
+    limits = (
+        None if bands is None else np.array(bands.modes([-alpha, alpha], model.n_components)[1:])
+    )
+    heights = [3 if pane.form == "image" else 1 for pane in parts]
+    has_bars = any(pane.form == "bars" for pane in parts)
+    grid = canvas.panel_grid(axes, sum(heights), model.n_components, sharey=not has_bars and "row")
+    for pane, rows in zip(parts, np.split(grid, np.cumsum(heights)[:-1])):
+        domain, own, ends = (
+            pane.domain,
+            pane.of(shapes),
+            None if limits is None else pane.of(limits),
+        )
+        if pane.form == "bars":
+            _loadings(rows[0], domain, own, ends, pane.of(scales), alpha)
+            continue
+        if pane.form == "image":
+            _surface_modes(rows, domain, own[:, [0, len(alphas) // 2, -1]], alpha)
         elif family:
-            _families(rows[0], domain, shapes, alphas)
+            _families(rows[0], domain, own, alphas)
         else:
-            _extremes(rows[0], domain, shapes, alpha)
+            _extremes(rows[0], domain, own, alpha)
+        if ends is not None and pane.form == "line":
+            for k, side in np.ndindex(ends.shape[1:3]):
+                lower, upper = ends[:, k, side]
+                canvas.band(rows[0, k], domain.axes[0], lower, upper, (BLUE, RED)[side])
         for ax in rows[:, 1:].flat:
             ax.set_ylabel("")
-    if bands is not None:
-        limits = np.array(bands.modes([-alpha, alpha], model.n_components)[1:])
-        for (domain, (lower, upper)), row in zip(
-            canvas.parts_of(model.domain, limits), grid[np.cumsum(heights) - 1]
-        ):
-            for k, side in np.ndindex(lower.shape[:2]) if len(domain.axes) == 1 else ():
-                canvas.band(
-                    row[k], domain.axes[0], lower[k, side], upper[k, side], (BLUE, RED)[side]
-                )
+    sentences = _sentences(model) if describe else [""] * model.n_components
     for k, ax in enumerate(grid[0]):
-        ax.set_title(f"{canvas.mode_title(model, k)}\n{ax.get_title()}".strip())
+        lines = filter(None, [canvas.mode_title(model, k), sentences[k], ax.get_title()])
+        ax.set_title("\n".join(lines), **({"size": "medium"} if describe else {}))
+    if axes is None:
+        canvas.make_room_for_bars(grid, [pane.domain for pane in parts])
+        figure, added = grid[0, 0].figure, max(ax.get_title().count("\n") for ax in grid[0])
+        figure.set_figheight(figure.get_figheight() + describe * added * _LINE_INCHES)
     return canvas.returned(grid)
+
+
+def _sentences(model: Model) -> list[str]:
+    """Wrapped to the same number of lines, so that the titles above them are level."""
+    modes = range(model.n_components)
+    texts = [canvas.literal(mode_sentence(model, k), _SENTENCE_LETTERS) for k in modes]
+    most = max(text.count("\n") for text in texts)
+    return [text + "\n" * (most - text.count("\n")) for text in texts]
+
+
+def _loadings(
+    row: Array, domain: Domain, shapes: Array, limits: Array | None, scales: Array, alpha: float
+) -> None:
+    """`shapes` is (modes, alphas, variables), and `limits` is (2, modes, 2, variables)."""
+    unit = ", in SDs of each variable" if (scales != 1).any() else ""
+    domain, mean = (
+        replace(domain, value_label=f"change at +{alpha:g} SD{unit}"),
+        shapes[0, shapes.shape[1] // 2],
+    )
+    for k, ax in enumerate(row):
+        ends = None if limits is None else (limits[:, k, 1] - mean) / scales
+        canvas.bars(ax, domain, (shapes[k, -1] - mean) / scales, ends)
 
 
 def _extremes(row: Array, domain: Domain, shapes: Array, alpha: float) -> None:
@@ -93,26 +141,39 @@ def _families(row: Array, domain: Domain, shapes: Array, alphas: Array) -> None:
 
 
 def _surface_modes(rows: Array, domain: Domain, shapes: Array, alpha: float) -> None:
-    canvas.images(rows.T.ravel(), domain, shapes.reshape(-1, *domain.shape))
+    less = replace(domain, value_label=f"{domain.value_label}, less the mean")
+    minus, mean, plus = shapes.swapaxes(0, 1)
+    canvas.images(rows[0], less, minus - mean, signed=True)
+    canvas.images(rows[1], domain, mean)
+    canvas.images(rows[2], less, plus - mean, signed=True)
     for row, title in zip(rows, (f"\N{MINUS SIGN}{alpha:g} SD", "mean", f"+{alpha:g} SD")):
         for ax in row:
             ax.set_title(title)
 
 
 def components(
-    model: Model, n_components: int | None = None, ax: Any = None, bands: Bootstrap | None = None
+    model: Model,
+    n_components: int | None = None,
+    ax: Any = None,
+    bands: Bootstrap | None = None,
+    *,
+    at: Mapping[str, Any] | None = None,
 ) -> Any:
-    """The leading components (up to four by default): one panel of curves, or an image each."""
+    """The leading components (up to four by default): one panel of curves, or an image each.
+
+    `at` is as for `modes`.
+    """
     _check(bands, model)
     model = _leading(model, n_components, 4)
     layers = np.array([model.components] if bands is None else bands.components)
-    parts = list(canvas.parts_of(model.space.domain, layers[:, : model.n_components]))
-    parts = [(domain, values) for domain, values in parts if domain.size > 1]
+    parts = canvas.parts_of(model.space.domain, layers[:, : model.n_components], at)
+    parts = [(domain, values) for domain, values in parts if domain.shape != (1,)] or parts
     widths = [1 if len(domain.axes) == 1 else model.n_components for domain, _ in parts]
     row = canvas.panel_grid(ax, 1, sum(widths))[0]
+    is_named = len(parts) > 1 or len(model.space.domain.axes) > 2
     titles = [canvas.mode_title(model, k) for k in range(model.n_components)]
     for (domain, (values, *limits)), panels in zip(parts, np.split(row, np.cumsum(widths)[:-1])):
-        name = f"component ({domain.value_label})" if len(parts) > 1 else "component"
+        name = f"component ({domain.value_label})" if is_named else "component"
         domain = replace(domain, value_label=name)
         if len(domain.axes) > 1:
             canvas.images(panels, domain, values, signed=True)
@@ -152,5 +213,5 @@ def covariance(model: Model, ax: Axes | None = None) -> Axes:
     ax, surface = canvas.one_axes(ax), model.covariance()
     square = Domain(model.space.domain.axes * 2, np.empty(0), "covariance")
     canvas.images(np.array([ax]), square, surface[None], signed=bool(np.nanmin(surface) < 0))
-    ax.set_box_aspect(1)
+    ax.set(aspect="auto", box_aspect=1)
     return ax

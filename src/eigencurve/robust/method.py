@@ -13,6 +13,7 @@ from eigencurve.model import Method, Model, Selection
 from eigencurve.model.bulk.search import LEAST_CURVES
 from eigencurve.model.integral import Integral
 from eigencurve.model.reference import Reference
+from eigencurve.model.view import View
 from eigencurve.numerics.blocks import unmasked
 from eigencurve.robust.screened import Screened
 from eigencurve.robust.sifting import Sifted
@@ -48,6 +49,10 @@ class Robust(Method):
     @property
     def nested(self) -> bool:  # type: ignore[override]
         return self.inner.nested
+
+    @property
+    def view(self) -> View:
+        return replace(self.inner.view, variation="the variation in the bulk, without the outliers")
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         curves = _in_memory(as_curves(sample, None, self.title))
