@@ -5,7 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from eigencurve.alignment.align import in_grid_order, ordered_values, variance_split
+from eigencurve.alignment.grids import in_grid_order, ordered_values
+from eigencurve.alignment.results import variance_split
 from eigencurve.alignment.space import ElasticSpace
 from eigencurve.alignment.warps import shoot
 from eigencurve.data import Curves, Domain

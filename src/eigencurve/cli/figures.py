@@ -69,6 +69,10 @@ def _figures(
         yield "trajectories", partial(plot.trajectories, model, sample)
     elif shows_curves:
         yield "reconstruction", partial(plot.reconstruction, model, sample)
+    if model.scorer.predicts_scores and model.domain.parts:
+        curves = [name for name, part in model.domain.parts.items() if part.is_curve]
+        for number, name in enumerate(curves, 1):
+            yield f"trajectories-{number}", partial(plot.trajectories, model[name], sample)
     if time_axis(sample.roster) is not None:
         yield "series", partial(plot.series, model)
     for own in view.sections(model, sample):
@@ -79,6 +83,7 @@ def _figures(
         yield "clusters", partial(plot.clusters, clusters, sample)
     if regression:
         yield "coefficient", partial(plot.coefficient, regression)
+        yield "predictions", partial(plot.predictions, regression)
 
 
 def _leading_covariate(model: Model, sample: Sample) -> Grouping | None:

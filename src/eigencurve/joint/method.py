@@ -12,6 +12,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.joint.link import Link
 from eigencurve.joint.sample import ABSENT, Variables
 from eigencurve.joint.scorer import Linked, posteriors
+from eigencurve.joint.view import JOINT_VIEW
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.space import Scaled, Space
 from eigencurve.numerics import Array
@@ -35,6 +36,7 @@ class Joint(Method):
     title = "Multivariate functional PCA (joint likelihood)"
     options = ("scale", "smooth")
     nested = False
+    view = JOINT_VIEW
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -8,6 +8,9 @@ from eigencurve.data import Domain, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.numerics import Array
 
+#: Of the band around a picked curve.
+LEVEL = 0.95
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -21,6 +24,20 @@ class Layer:
     band: tuple[Array, Array] | None = None
     #: Whether the first axis counts a sample's curves, of which one is shown at a time.
     is_picked: bool = False
+
+
+def at_visits(domain: Domain, visits: SparseCurves, values: Array) -> SparseCurves:
+    """A value at each visit, or NaN for none. A periodic axis takes times into its one cycle."""
+    axis = domain.axes[0]
+    times = axis.on_same_day(visits.times) if axis.period is None else axis.locate(visits.times)
+    return visits.with_visits(times, values)
+
+
+def visit_layers(values: dict[str, SparseCurves], errors: dict[str, SparseCurves]) -> list[Layer]:
+    return [
+        Layer("visits", values, "data", is_picked=True),
+        Layer("ignored as an error", errors, "cross", is_picked=True),
+    ]
 
 
 @dataclass(frozen=True, eq=False)

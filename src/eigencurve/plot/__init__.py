@@ -1,6 +1,6 @@
 """Figures. Each function draws on the given matplotlib axes, or on new ones, and returns them."""
 
-from eigencurve.plot.answers import clusters, coefficient, effect, outliers
+from eigencurve.plot.answers import clusters, coefficient, effect, outliers, predictions
 from eigencurve.plot.samples import biplot, curves, reconstruction, scores
 from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
@@ -24,6 +24,7 @@ __all__ = [
     "forecast",
     "modes",
     "outliers",
+    "predictions",
     "reconstruction",
     "scores",
     "scree",

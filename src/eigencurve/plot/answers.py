@@ -20,6 +20,9 @@ from eigencurve.plot.canvas import BLUE, GREY, RED
 from eigencurve.plot.samples import sample_domain, subjects
 from eigencurve.regression import Regression
 
+#: More points only darken the cloud, and swell a vector file.
+_MOST_POINTS = 5000
+
 
 def coefficient(
     fit: Regression,
@@ -53,6 +56,23 @@ def coefficient(
     if ax is None:
         canvas.make_room_for_bars(row, [pane.domain for pane in parts])
     return canvas.returned(row)
+
+
+def predictions(fit: Regression, ax: Axes | None = None) -> Axes:
+    """A regression's response against its cross-validated predictions, or labels against theirs."""
+    ax, observed = canvas.one_axes(ax), fit.observed
+    if fit.label_names:
+        observed = observed + np.random.default_rng(0).uniform(-0.25, 0.25, len(observed))
+        ax.set_yticks([0, 1], [canvas.literal(name) for name in fit.label_names])
+        ax.axvline(0.5, color=GREY, lw=1, ls="--")
+    else:
+        ax.axline((observed.mean(), observed.mean()), slope=1, color=GREY, lw=1, ls="--")
+    rows = canvas.spread_out(len(observed), _MOST_POINTS)
+    ax.scatter(fit.cv_predictions[rows], observed[rows], 16, BLUE, alpha=0.7, linewidths=0)
+    ax.set_xlabel(canvas.literal(f"{fit.prediction_name}, cross-validated"))
+    ax.set_ylabel(canvas.literal(f"observed {fit.response_name}"))
+    ax.set_title(", ".join(f"{name} {held:.3g}" for name, (_, held) in fit.measures.items()))
+    return ax
 
 
 def effect(result: Effect, ax: Axes | None = None) -> Axes:

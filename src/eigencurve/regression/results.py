@@ -77,12 +77,31 @@ class Regression:
 
     @property
     def ids(self) -> Array:
-        return np.delete(self.model.ids, self._blanks)
+        return self.model.ids[self.rows]
 
     @property
     def left_out(self) -> Array:
         """The ids of the curves whose response is blank."""
         return self.model.ids[self._blanks]
+
+    @property
+    def rows(self) -> Array:
+        """Which of the model's curves have a response."""
+        return np.delete(np.arange(self.model.n_curves), self._blanks)
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        """What 0 and 1 stand for, if the response is not a number."""
+        return ()
+
+    @property
+    def linear_name(self) -> str:
+        """What the coefficients add up to."""
+        return self.response_name
+
+    @property
+    def prediction_name(self) -> str:
+        return f"predicted {self.response_name}"
 
     @property
     def _blanks(self) -> Array:
@@ -269,6 +288,18 @@ class Logistic(Regression):
     @property
     def event(self) -> Any:
         return self.labels.tolist()[1]
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return tuple(as_text(self.labels))
+
+    @property
+    def linear_name(self) -> str:
+        return f"log odds of {self.response_name}={self.label_names[1]}"
+
+    @property
+    def prediction_name(self) -> str:
+        return f"probability of {self.response_name}={self.label_names[1]}"
 
     @property
     def observed(self) -> Array:

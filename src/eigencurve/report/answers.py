@@ -1,7 +1,6 @@
-"""The sections for what was asked of a model: time, effects, clusters and a regression."""
+"""The sections for what was asked of a model: time, forecasts, effects and clusters."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +13,8 @@ from eigencurve.forecasting import Forecast
 from eigencurve.model.adjustment import Effect
 from eigencurve.model.view import Chart, Layer
 from eigencurve.numerics import Array
-from eigencurve.regression import Regression
 from eigencurve.report.charts import drawing
-from eigencurve.report.study import Part, Study, Table, measure
+from eigencurve.report.study import Part, Study, measure
 
 _MODES_OVER_TIME, _LATEST, _MOST_STEPS = 3, 7, 12
 
@@ -76,7 +74,7 @@ def _effect_chart(study: Study, effect: Effect) -> Chart:
         Layer(f"one unit more {term}" if is_number else term, estimate, band=(lower, upper))
         for term, estimate, lower, upper in zip(effect.terms, *arrays)
     ]
-    title = f"{effect.name}{_reference(study, effect)}, with {effect.level:.0%} band"
+    title = f"Effect of {effect.name}{_reference(study, effect)}, with {effect.level:.0%} band"
     unit = study.deviations if effect.domain.shape == study.model.domain.shape else None
     name = "" if unit is None else "SD"
     return Chart(title, effect.domain, layers, "difference in {}", True, None, unit, name)
@@ -86,7 +84,7 @@ def _reference(study: Study, effect: Effect) -> str:
     """The one group of the covariate that is not among the terms."""
     column = named_columns(study.sample.meta).get(effect.name, np.empty(0))
     others = {f"{effect.name}={level}" for level in as_text(column)} - set(effect.terms)
-    return f": against {others.pop()}" if len(others) == 1 else ""
+    return f", against {others.pop()}" if len(others) == 1 else ""
 
 
 def clusters(study: Study, found: Clusters, labels: Array) -> Part:
@@ -102,22 +100,3 @@ def clusters(study: Study, found: Clusters, labels: Array) -> Part:
     )
     finding = f"The {len(sizes)} clusters hold {listing([f'{n:,}' for n in sizes])} {study.nouns}."
     return Part("clusters", "Clusters", hint, [finding], [drawing(chart)])
-
-
-def regression(study: Study, fit: Regression) -> Part:
-    domain, response = fit.model.space.domain, "response"
-    beta, lower, upper = fit.band()
-    layer = Layer("coefficient, with 95% band", beta, band=(lower, upper))
-    unit = study.deviations if domain.shape == study.model.domain.shape else None
-    chart = Chart("", domain, [layer], f"{response} per unit of {{}}", is_signed=True)
-    if unit is not None:
-        chart = replace(chart, unit=1 / unit, unit_name=f"{response} for one SD")
-    rows = study.sample.roster.positions_among(fit.model.ids, "regression")[study.points]
-    x = measure(f"fitted {response}", fit.fitted_values[rows])
-    y = measure(f"observed {response}", (fit.fitted_values + fit.residuals)[rows])
-    hint = f"Where the coefficient's band is above zero, more predicts a higher {response}."
-    table = Table(
-        ("Term", "Estimate"), [(t, f"{b:.4g}") for t, b in zip(fit.terms, fit.coefficients)]
-    )
-    plot = {"x": x, "y": y, "diagonal": True}
-    return Part("regression", "Regression", hint, [], [drawing(chart)], [table], [plot])

@@ -28,7 +28,7 @@ from eigencurve.model.associations import (
 from eigencurve.model.sentences import mode_sentence
 from eigencurve.model.summary import MAX_ROWS, percent
 from eigencurve.regression import Regression
-from eigencurve.report import answers, modes, picked, scores
+from eigencurve.report import answers, modes, outcome, picked, scores
 from eigencurve.report import unusual as flagged
 from eigencurve.report.packing import packed
 from eigencurve.report.study import Part, Study
@@ -76,12 +76,12 @@ def write_report(
     parts += answers.over_time(study)
     parts += [answers.forecast(study, forecast)] if forecast else []
     parts += answers.effects(study, all_effects)
-    parts += [answers.regression(study, regression)] if regression else []
+    parts += [outcome.part(study, regression)] if regression else []
     parts += [answers.clusters(study, clusters, labels)] if clusters and labels is not None else []
     parts += [flagged.part(study, study.unusual, explained, own)] if study.unusual else []
 
     covariates, associated = _covariates(study)
-    numbers = {
+    numbers: dict[str, Any] = {
         "noun": study.noun,
         "ids": study.names(study.points),
         "leftOut": np.flatnonzero(np.isin(study.points, study.left_out)),
@@ -107,7 +107,7 @@ def write_report(
         remarks=[line for line in summary.remarks if line not in said],
         sentences=sentences,
         bands=bands,
-        has_bands=picked.has_bands(model, study.sample),
+        has_bands=any("lower" in layer for layer in numbers["picked"][0]["layers"]),
         held=len(held),
         unoffered=max(len(covariates) - scores.MOST_COLOURINGS, 0),
         parts=parts,

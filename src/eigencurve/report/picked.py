@@ -7,17 +7,16 @@ import numpy as np
 from eigencurve.data import SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.model import Model
-from eigencurve.model.view import Chart, Layer
+from eigencurve.model.view import LEVEL, Chart, Layer, at_visits, visit_layers
 from eigencurve.numerics import Array
 from eigencurve.report.charts import Drawing, Frame, drawing, joined, picked_size
 from eigencurve.report.study import BLOCK_VALUES, Study
 
 #: The page holds about these many values of curves, some 4 MB; but never fewer curves than these.
 _MOST_VALUES, _LEAST_CURVES = 720_000, 12
-_LEVEL = 0.95
 
 
-def has_bands(model: Model, sample: Sample) -> bool:
+def _has_bands(model: Model, sample: Sample) -> bool:
     """Whether curves are predicted from what was seen of them, not just projected."""
     is_predicted = isinstance(sample, SparseCurves) or model.scorer.predicts_scores
     return is_predicted and model.recipe.view.has_trajectories and model.domain.is_curve
@@ -47,9 +46,9 @@ def drawings(study: Study, rows: Array, salience: Array | None) -> list[Drawing]
 def _charts(study: Study, rows: Array) -> list[Chart]:
     model, sample = study.model, study.sample.take(rows)
     mean = Layer(f"mean of all {study.nouns}", model.mean, "mean")
-    if has_bands(model, sample):
-        found = model.trajectories(sample, level=_LEVEL)
-        name, band = f"prediction, with {_LEVEL:.0%} band", (found.lower, found.upper)
+    if _has_bands(model, sample):
+        found = model.trajectories(sample, level=LEVEL)
+        name, band = f"prediction, with {LEVEL:.0%} band", (found.lower, found.upper)
         fitted = Layer(name, found.fitted, band=band, is_picked=True)
     else:
         name = f"from {model.n_components} mode{'s' * (model.n_components > 1)}"
@@ -66,15 +65,8 @@ def _observed(model: Model, sample: Sample) -> list[Layer]:
         values = sample.rows.read().reshape(len(sample), *model.domain.shape)
         return [Layer("observed", values, "data", is_picked=True)]
     gross = model.scorer.discounted(model.visits(sample))
-    errors = np.where(gross, sample.values, np.nan)
-    return [
-        Layer("visits", at_visits(model, sample, sample.values), "data", is_picked=True),
-        Layer("ignored as an error", at_visits(model, sample, errors), "cross", is_picked=True),
-    ]
-
-
-def at_visits(model: Model, visits: SparseCurves, values: Array) -> dict[str, SparseCurves]:
-    """A value at each visit, or NaN for none. A periodic axis takes times into its one cycle."""
-    axis = model.domain.axes[0]
-    times = axis.on_same_day(visits.times) if axis.period is None else axis.locate(visits.times)
-    return {"": visits.with_visits(times, values)}
+    values, errors = (
+        {"": at_visits(model.domain, sample, own)}
+        for own in (sample.values, np.where(gross, sample.values, np.nan))
+    )
+    return visit_layers(values, errors)

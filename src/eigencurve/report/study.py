@@ -55,10 +55,19 @@ class Study:
 
     def names(self, rows: Array) -> list[str]:
         """The ids, with no more of a timestamp than tells anything."""
-        ids = self.sample.ids[rows]
+        ids = self._short_ids[rows]
         if ids.dtype.kind == "M" and np.datetime_data(ids.dtype)[0] not in "YM":
             return [text.replace("T", " ") for text in np.datetime_as_string(ids, "auto")]
         return [str(name) for name in ids]
+
+    @cached_property
+    def _short_ids(self) -> Array:
+        """A year is named by its number, if that tells it from the others; so is a month or day."""
+        ids, unit = self.sample.ids, {"year": "Y", "month": "M", "day": "D"}.get(self.noun)
+        if ids.dtype.kind != "M" or unit is None:
+            return ids
+        short = ids.astype(f"M8[{unit}]")
+        return short if len(np.unique(short)) == len(np.unique(ids)) else ids
 
     @cached_property
     def points(self) -> Array:

@@ -10,10 +10,9 @@ from eigencurve.data import Axis, Domain
 from eigencurve.data.groupings import Grouping
 from eigencurve.data.wording import on_axis
 from eigencurve.diagnostics import Outliers
-from eigencurve.model.view import Chart, Layer
+from eigencurve.model.view import Chart, Layer, at_visits
 from eigencurve.numerics import Array
 from eigencurve.report.charts import Frame, drawing
-from eigencurve.report.picked import at_visits
 from eigencurve.report.study import BLOCK_VALUES, Part, Study, colouring, measure
 
 #: Beyond this multiple of a limit, a linear scale would hide the usual curves.
@@ -46,13 +45,15 @@ def part(study: Study, found: Outliers, rows: Array, own: Outliers | None) -> Pa
     residual = _ratio("missed by the modes", found.residual, found.residual_limit, points)
     time = study.time or Axis(np.arange(len(found.ids), dtype=float), "row")
     when = study.when(time)
-    larger = _ratio("the larger of the two", found.extremity, np.ones(len(found.ids)), points)
+    larger = _ratio("how unusual", found.extremity, np.ones(len(found.ids)), points)
     hint = (
         f"Each point is one {noun}. Far to the right, it has too much of the usual modes; high up, "
         "it has a shape that they miss. It is flagged beyond either dashed limit, which the bulk "
         "of the sample sets. A few are flagged in any sample, so click one before you remove it."
     )
-    findings = found.remarks
+    count = int(found.flagged.sum())
+    verb = "is" if count == 1 else "are"
+    findings = [f"{count:,} of {study.counted(len(found.ids))} {verb} flagged.", *found.remarks[1:]]
     if count := len(study.left_out):
         findings.append(f"The fit left out {study.counted(count)}, which are crossed in the plots.")
     return Part(
@@ -85,7 +86,7 @@ def _contributions(study: Study, rows: Array, found: Outliers) -> dict[str, Any]
     shown: list[Any] = [values, np.where(found.cells, values, np.nan)]
     if is_for_visits:
         visits = model.visits(study.sample.take(rows))
-        shown = [at_visits(model, visits, each) for each in shown]
+        shown = [{"": at_visits(model.domain, visits, each)} for each in shown]
     layers = [Layer("contribution", shown[0], is_picked=True)]
     layers += [Layer("bad value", shown[1], "cross", is_picked=True)] * bool(found.cells.any())
     parts = {name: replace(part, value_label=name) for name, part in domain.parts.items()}

@@ -147,7 +147,8 @@ function drawInTurn() {
 
 function refit() {
   for (const figure of $$("figure")) {
-    if (!figure.hidden && figure.drawnWidth !== $(".plot", figure).clientWidth) figure.redraw();
+    const pixels = $(".plot", figure).clientWidth;
+    if (pixels && pixels !== figure.drawnWidth) figure.redraw();
   }
 }
 

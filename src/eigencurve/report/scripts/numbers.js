@@ -63,7 +63,7 @@ const plain = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replac
 
 // Lines of at most these many letters, broken after a space or a joining mark where there is one.
 function textLines(text, most) {
-  const pieces = text.split(/(?<=[ _/])/).flatMap((piece) => piece.match(new RegExp(`[^]{1,${most}}`, "gu")) ?? []);
+  const pieces = text.split(/(?<=[ _/])/).flatMap((piece) => piece.match(new RegExp(`[^]{1,${Math.max(most, 1)}}`, "gu")) ?? []);
   const lines = [""];
   for (const piece of pieces) {
     if (lines.at(-1) && (lines.at(-1) + piece).trimEnd().length > most) lines.push("");

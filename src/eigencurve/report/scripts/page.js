@@ -3,10 +3,10 @@
 const FIRST_LISTED = 100;
 const listing = numbers.parts.outliers?.listing ?? {};
 
-function statusOf(row) {
+function statusOf(row, isAmongOutliers) {
   const at = listing.places?.indexOf(row) ?? -1;
   const absent = heldRows.has(row) ? "" : "To keep the file small, this page does not hold its values. Pick a darker point.";
-  if (at < 0) return absent;
+  if (at < 0) return isAmongOutliers && listing.ids ? `Not flagged. Pick a flagged one to see where it is unusual. ${absent}` : absent;
   const verdict = listing.extremity[at] > 1 ? "Flagged" : "Not flagged";
   const note = listing.notes[at] && ` (${listing.notes[at]})`;
   return `${verdict}${note}: ${listing.extremity[at].toFixed(2)} times its limit. It differs most at ${listing.worst[at]}. ${absent}`;
@@ -16,7 +16,7 @@ function showPicked(panel, charts) {
   watch(["pick", "less"], () => {
     const { noun } = numbers;
     $(".name", panel).textContent = `${noun[0].toUpperCase()}${noun.slice(1)} ${ids[state.pick]}`;
-    $(".status", panel).textContent = statusOf(state.pick);
+    $(".status", panel).textContent = statusOf(state.pick, panel.closest("#outliers"));
     let next = 0;
     for (const chart of charts) {
       const position = chart.rows.indexOf(state.pick);

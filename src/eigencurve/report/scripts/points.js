@@ -54,7 +54,7 @@ function pointsSide(axis) {
   return side(axis.label, { type: "log", tickvals, range: [0.8 * Math.min(least, axis.limit), 1.4 * most].map(Math.log10) });
 }
 
-function guides({ x, y, diagonal }) {
+function guides({ x, y, diagonal, threshold }) {
   const line = { color: GREY, width: 1.2, dash: "dash" };
   const label = { text: "limit", font: { size: 11, color: "#555" }, textposition: "end", textangle: 0 };
   const shapes = [];
@@ -62,6 +62,7 @@ function guides({ x, y, diagonal }) {
   if (y.limit) shapes.push({ type: "line", line, label: { ...label, xanchor: "right", yanchor: "bottom" }, xref: "paper", x0: 0, x1: 1, y0: y.limit, y1: y.limit });
   const [low, high] = extent([x.values]);
   if (diagonal) shapes.push({ type: "line", line, x0: low, y0: low, x1: high, y1: high });
+  if (threshold) shapes.push({ type: "line", line, yref: "paper", y0: 0, y1: 1, x0: threshold, x1: threshold });
   return shapes;
 }
 
