@@ -142,10 +142,12 @@ def test_printing_cuts_no_figure(show):
     count = page.evaluate("""$$('figure:not([hidden])').map((figure, at) => {
         figure.style.position = 'relative';
         for (const [word, corner] of [['head', 'top: 0; left: 0'], ['foot', 'bottom: 0; right: 0']])
-            element('span', figure, {textContent: `${word}${at}x`, style: `position: absolute; ${corner}`});
+            element('span', figure,
+                {textContent: `${word}${at}x`, style: `position: absolute; ${corner}`});
     }).length""")
     page.evaluate("""addEventListener('beforeprint', () => window.overflows = $$('.js-plotly-plot')
-        .map(plot => $('svg', plot).getBoundingClientRect().right - plot.getBoundingClientRect().right))""")
+        .map(plot => $('svg', plot).getBoundingClientRect().right
+            - plot.getBoundingClientRect().right))""")
     sheets = [
         sheet.extract_text() for sheet in pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
     ]

@@ -31,7 +31,9 @@ _WARP_TITLE = "Timing: above the diagonal is late, and below it early"
 
 
 def elastic_view(kind: str) -> View:
-    return View(None, _VARIATION[kind], False, _sentence, _picked, _sections)
+    return View(
+        None, _VARIATION[kind], False, sentence=_sentence, picked=_picked, sections=_sections
+    )
 
 
 def _space(model: Model) -> ElasticSpace:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from eigencurve.data import Domain, SparseCurves
+from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample
 from eigencurve.numerics import Array
 
@@ -77,6 +78,8 @@ class View:
     variation: str = "all the variation in the sample"
     #: Whether `Model.trajectories` applies, given one ordered axis.
     has_trajectories: bool = True
+    #: What the sample holds, in one line.
+    description: Callable[[Any, Sample], str] = lambda model, sample: describe(sample, model.domain)
     #: What a high score on mode k means, if the mode's shape alone would not tell.
     sentence: Callable[[Any, int], str] | None = None
     #: From the usual chart of some curves beside their reconstructions, the charts to show.

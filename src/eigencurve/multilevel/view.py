@@ -18,9 +18,9 @@ _MOST_OWN = 8
 def level_view(level: str) -> View:
     if level == "between":
         variation = "the variation between subjects, without that within each"
-        return View("subject", variation, False, None, _picked_subject, _sections)
+        return View("subject", variation, False, picked=_picked_subject, sections=_sections)
     variation = "the variation within subjects, without that between them"
-    return View(None, variation, False, None, _picked_curve, _sections)
+    return View(None, variation, False, picked=_picked_curve, sections=_sections)
 
 
 def _renamed(usual: Chart, name: str) -> list[Layer]:

@@ -51,6 +51,11 @@ def forecast(study: Study, ahead: Forecast) -> Part:
         hint += f" The first {_MOST_STEPS} of {len(charts):,} steps are shown."
     headline, *lines = repr(ahead).splitlines()
     drawings = [drawing(chart) for chart in charts[:_MOST_STEPS]]
+    if domain.is_curve:  # on one scale, so that the steps can be compared
+        shown = [ahead.lower[:_MOST_STEPS], ahead.upper[:_MOST_STEPS], *(b.values for b in behind)]
+        values = np.concatenate(shown, axis=None)
+        ends = [float(np.nanmin(values)), float(np.nanmax(values))]
+        drawings = [each | {"ends": ends} for each in drawings]
     return Part("forecast", "Forecast", hint, [f"{headline}.", *lines], drawings)
 
 

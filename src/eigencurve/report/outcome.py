@@ -1,4 +1,4 @@
-"""A regression: what in a curve goes with the response, and how well held-out rows are predicted."""
+"""A regression: what goes with the response, and how well held-out rows are predicted."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,9 +17,9 @@ _JITTER = 0.5
 
 def part(study: Study, fit: Regression) -> Part:
     hint = (
-        f"Where the coefficient's band is above zero, more predicts higher {fit.linear_name}; "
-        f"where it is below, lower. Cross-validation predicts each {study.noun} from a regression "
-        "that has not seen it, so judge by those figures."
+        f"Where the coefficient's band is above zero, a higher value there predicts higher "
+        f"{fit.linear_name}. Cross-validation predicts each {study.noun} from a regression that "
+        "has not seen it, so judge by those figures."
     )
     findings = [f"{fit.headline}. {_performance(fit)}", *fit.remarks]
     try:
@@ -88,6 +88,6 @@ def _predictions(fit: Regression, rows: Array) -> dict[str, Any]:
     if not fit.label_names:
         return {"x": x, "y": y, "diagonal": True, "note": "On the line, a prediction is exact."}
     jitter = _JITTER * (np.random.default_rng(0).random(len(rows)) - 0.5)
-    note = f"Right of the line, {fit.label_names[1]} is predicted."
+    note = f"Right of the line, {fit.response_name}={fit.label_names[1]} is predicted."
     y |= {"names": fit.label_names, "jitter": jitter}
     return {"x": x, "y": y, "threshold": 0.5, "note": note}

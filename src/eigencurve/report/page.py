@@ -12,7 +12,6 @@ import numpy as np
 from eigencurve import __version__
 from eigencurve.clustering import Clusters, labels_of
 from eigencurve.data import SparseCurves
-from eigencurve.data.description import describe
 from eigencurve.data.groupings import Grouping
 from eigencurve.diagnostics import Outliers
 from eigencurve.forecasting import Forecast
@@ -102,7 +101,7 @@ def write_report(
         title=title,
         study=study,
         headline=_with_noun(summary.headline, study),
-        description=_with_noun(describe(study.sample, model.domain), study),
+        description=_with_noun(model.recipe.view.description(model, study.sample), study),
         table=summary.table,
         remarks=[line for line in summary.remarks if line not in said],
         sentences=sentences,

@@ -120,8 +120,13 @@ def _listed(study: Study, found: Outliers) -> dict[str, Any]:
 
 def _worst(domain: Domain, text: str) -> str:
     """A bare point gets the names of its axes, and loses needless decimals."""
+    for name, own in domain.parts.items():
+        if text.startswith(f"{name}, "):
+            return f"{name}, {_worst(own, text.removeprefix(f'{name}, '))}"
     points = text.split(", ")
-    if domain.variables or len(points) != len(domain.axes):
+    if domain.parts or domain.variables or len(points) != len(domain.axes):
         return text
-    points = [re.sub(r"^-?\d?\d\.\d+$", lambda x: f"{float(x[0]):.4g}", point) for point in points]
+    points = [
+        re.sub(r"^-?\d{1,3}\.\d+$", lambda x: f"{float(x[0]):.4g}", point) for point in points
+    ]
     return ", ".join(map(on_axis, domain.axes, points))

@@ -72,6 +72,14 @@ function lineLook(layer, points, known) {
   return { mode: hasGaps ? "lines+markers" : "lines", line, marker: { color, size: 2.5 } };
 }
 
+// Values along an ascending axis, at any place on it.
+function interpolated({ values: places }, values, place) {
+  const found = places.findIndex((each) => each >= place);
+  if (found <= 0) return values.at(found);
+  const share = (place - places[found - 1]) / (places[found] - places[found - 1]);
+  return values[found - 1] + share * (values[found] - values[found - 1]);
+}
+
 function lineTraces(pane, layer, origin, span) {
   const [axis] = pane.axes;
   const write = (value) => writer(layer)(value, span);
@@ -80,15 +88,17 @@ function lineTraces(pane, layer, origin, span) {
   if (layer.visits) {
     const [times, values] = layer.visits(pane.variable);
     const hovertext = times.map((time, at) => text(time, values[at]));
-    return times.length ? [{ x: placed(axis, times), y: values, hovertext, ...common, ...lineLook(layer) }] : [];
+    const y = origin ? values.map((value, at) => value - interpolated(axis, origin, times[at])) : values;
+    return times.length ? [{ x: placed(axis, times), y, hovertext, ...common, ...lineLook(layer) }] : [];
   }
   const lines = layer.lines.map((line) => less(line, origin));
   const known = lines.flat().filter(Number.isFinite).length;
   if (!known) return [];
   const [lower, upper] = [layer.lower, layer.upper].map((limit) => limit && less(limit, origin));
-  const limits = (at) => (lower ? ` (${write(lower[at])} to ${write(upper[at])})` : "");
+  const limits = (at) => (lower ? ` (${write(layer.lower[at])} to ${write(layer.upper[at])})` : "");
   const joined = (lists) => lists.flatMap((list, at) => [...(at ? [null] : []), ...withBlanks(axis, list)]);
-  const hovertext = layer.style === "faint" ? undefined : joined(lines.map((line) => line.map((value, at) => text(axis.values[at], value, limits(at)))));
+  // The text has the values themselves, also where the mean is subtracted.
+  const hovertext = layer.style === "faint" ? undefined : joined(layer.lines.map((line) => line.map((value, at) => text(axis.values[at], value, limits(at)))));
   const trace = { x: joined(lines.map(() => placed(axis))), y: joined(lines), hovertext, ...common, ...lineLook(layer, axis.values.length, known) };
   return lower ? [{ ...bandTrace(axis, lower, upper, colourFor(layer)), name: layer.name, legendgroup: layer.name, piece: "band" }, trace] : [trace];
 }
@@ -100,7 +110,7 @@ function drawLines(figure, chart, pane, layers, options) {
   const ranked = layers.map((layer, rank) => ({ ...layer, extra: { legendrank: rank, ...layer.extra } }));
   const traces = ranked.sort((a, b) => depth(a) - depth(b)).flatMap((layer) => lineTraces(pane, layer, origin, span));
   const zero = chart.signed ? { rangemode: "tozero", zerolinecolor: GREY } : { zeroline: false };
-  const ends = options.common ?? options.ends?.(pane, origin);
+  const ends = options.common ?? chart.ends ?? options.ends?.(pane, origin);
   const fixed = ends && { range: [ends[0] - 0.03 * width(ends), ends[1] + 0.03 * width(ends)] };
   const yaxis = side(origin ? `${pane.label}, less the mean` : pane.label, { ...zero, ...fixed });
   // The whole axis shows, however few the visits.

@@ -1,7 +1,7 @@
 // The shares of variance, and a card for each mode.
 
-// A mode that moves less than this share of the mean's range is drawn less the mean, or it would not show.
-const HIDDEN_BY_THE_MEAN = 0.08;
+// A mode that typically moves less than this share of the mean's range is drawn less the mean, or it would not show.
+const HIDDEN_BY_THE_MEAN = 0.035;
 
 function showScree() {
   const { shares, limits } = numbers.scree;
@@ -29,6 +29,16 @@ function modeAt(array, k, alpha) {
   return Array.from(before, (value, cell) => value + (position - left) * (after[cell] - value));
 }
 
+function isHiddenByMean(k) {
+  const { panes, origin, layers } = numbers.modes;
+  return panes.every((pane) => {
+    const mean = cellsOf(pane, origin);
+    const moves = less(cellsOf(pane, modeAt(layers[0].values, k, 2)), mean).filter(Number.isFinite);
+    const typical = Math.sqrt(moves.reduce((sum, move) => sum + move ** 2, 0) / moves.length);
+    return typical < HIDDEN_BY_THE_MEAN * width(extent([mean]));
+  });
+}
+
 const signed = (alpha) => `${alpha < 0 ? "−" : "+"}${Math.abs(alpha).toFixed(1)} SD`;
 
 function showMode(card, k) {
@@ -43,9 +53,8 @@ function showMode(card, k) {
   const guide = (alpha, colour) => ({ name: signed(alpha).replace(".0", ""), style: "line", lines: [at(alpha)], colour, dash: "dot", width: 1.3, isGuide: true });
   const [alphaKey, lessKey] = [`alpha ${k}`, `less ${k}`];
   if ($(".slider", card)) {
-    const isHidden = (pane) => width(ends(pane, cellsOf(pane, chart.origin))) < 2 * HIDDEN_BY_THE_MEAN * width(ends(pane));
     bind($("[type=range]", card), alphaKey, 2);
-    bind($("[type=checkbox]", card), lessKey, chart.panes.some((pane) => pane.form === "image") || chart.panes.every(isHidden));
+    bind($("[type=checkbox]", card), lessKey, chart.panes.some((pane) => pane.form === "image") || isHiddenByMean(k));
   }
   watch([alphaKey, lessKey], () => {
     const [alpha, isLess] = [state[alphaKey] ?? 1, Boolean(state[lessKey])];

@@ -20,7 +20,7 @@ function showPicked(panel, charts) {
     let next = 0;
     for (const chart of charts) {
       const position = chart.rows.indexOf(state.pick);
-      const options = { imagesLess: Boolean(state.less), height: charts.length + chart.panes.length > 2 ? 220 : 330 };
+      const options = { imagesLess: Boolean(state.less), linesLess: Boolean(state.less), height: charts.length + chart.panes.length > 2 ? 220 : 330 };
       if (position >= 0) next = drawChart($(".charts", panel), next, chart, layersAt(chart, position), options);
     }
     $$("figure", panel).slice(next).forEach((figure) => (figure.hidden = true));
@@ -58,7 +58,8 @@ offer($("#up"), scoreNames, "up", 1);
 offer($("#colour"), [...numbers.colourings.map((by) => by.name), "nothing"], "colour", 0);
 offer($("#pick"), ids, "pick", numbers.picked[0].rows[0]);
 // A picture is known by its values, and a field by its departure from the mean.
-bind($("#less"), "less", !numbers.modes.panes.some((pane) => pane.downward));
+const pictured = numbers.modes.panes.filter((pane) => pane.form === "image");
+bind($("#less"), "less", pictured.length ? !pictured.some((pane) => pane.downward) : isHiddenByMean(0));
 
 $$(".mode").forEach(showMode);
 if ($("#mean")) showMean($("#mean"));
