@@ -21,7 +21,8 @@ def test_eigenvalues_are_sorted_shares_of_the_total(name):
     assert (np.diff(model.eigenvalues) <= 0).all()
     assert 0.5 < model.explained_variance_ratio.sum() <= 1 + 1e-12
     assert model.truncate(1).explained_variance_ratio[0] == model.explained_variance_ratio[0]
-    if not (model.noise_variance or name in ("gappy", "joint-likelihood") or "robust" in name):
+    is_predicted = model.noise_variance or model.scorer.predicts_scores
+    if not (is_predicted or name == "gappy" or "robust" in name):
         assert_allclose(model.scores.var(axis=0, ddof=1), model.eigenvalues)
 
 
@@ -53,6 +54,8 @@ def test_the_order_of_rows_and_grid_does_not_matter(name):
 )
 def test_offsets_and_units_change_only_what_they_should(name, unit, offset, tick):
     case, model = CASES[name], fitted(name)[0]
+    family = model.settings.get("family")
+    offset, unit = 0 if family else offset, 1 if family in ("binomial", "poisson") else unit
     other = case.fit(case.wrap(unit * case.values + offset, 2000 + tick * case.grid))
     close(other.explained_variance_ratio, model.explained_variance_ratio, name)
     close(

@@ -40,6 +40,22 @@ def spoilt(values):
     return values
 
 
+def binary(latent):
+    return 1.0 * (
+        3 * (latent - latent.mean()) > np.random.default_rng(2).logistic(size=latent.shape)
+    )
+
+
+def counts(latent):
+    return 1.0 * np.random.default_rng(2).poisson(np.exp(1 + latent))
+
+
+def densities(t):
+    """Of beta distributions."""
+    a, b = 6 * np.exp(0.2 * np.random.default_rng(2).standard_normal((2, 40, 1)))
+    return t**a * (1 - t) ** b
+
+
 def visits(values, t):
     rows, columns = np.nonzero(~np.isnan(values))
     return ec.SparseCurves(rows, t[columns], values[rows, columns])
@@ -96,6 +112,14 @@ CASES = {
     "robust-multivariate": Case(
         spoilt(noisy(T)), T, two_variables, lambda data: ec.fit_multivariate(data, 3, robust=True)
     ),
+    "lognormal": Case(np.exp(noisy(T)), T, ec.Curves, fit(family="lognormal")),
+    "lognormal-robust": Case(
+        np.exp(spoilt(noisy(T))), T, ec.Curves, fit(family="lognormal", robust=True)
+    ),
+    "lognormal-sparse": Case(blanked(np.exp(noisy(T)), 0.75), T, visits, fit(family="lognormal")),
+    "binomial": Case(blanked(binary(noisy(T)), 0.05), T, ec.Curves, fit(family="binomial")),
+    "poisson": Case(blanked(counts(noisy(T)), 0.5), T, visits, fit(family="poisson")),
+    "density": Case(densities(T), T, ec.Curves, fit(family="density")),
     "rotated": Case(noisy(T), T, ec.Curves, lambda data: ec.varimax(fit()(data))),
 }
 ELASTIC = ("vertical", "horizontal", "joint")

@@ -41,12 +41,12 @@ class Request(NamedTuple):
     """The options of `ec.fit`."""
 
     selection: Selection
-    smooth: bool | float
-    periodic: bool | float
-    method: str
-    quadrature: str
-    weights: Any
-    bandwidth: Any
+    smooth: bool | float = False
+    periodic: bool | float = False
+    method: str = "auto"
+    quadrature: str = "auto"
+    weights: Any = None
+    bandwidth: Any = None
     robust: bool = False
 
     @property
@@ -176,6 +176,14 @@ def _on_one_cycle(
     if not isinstance(period, bool) and span > check_nonnegative(period, "periodic") > 0:
         visits = visits.with_visits(visits.times % period, visits.values)
     return visits, None if grid is None else visits.axis(Axis.of(grid).points)
+
+
+def placed(sample: Sample, grid: Any, request: Request) -> tuple[Sample, Domain]:
+    """The sample with the domain of its results, for a method that takes it in either form."""
+    if isinstance(sample, Curves):
+        return sample, sample.domain(request.periodic, request.quadrature, request.weights)
+    visits, axis = _on_one_cycle(sample, grid, request)
+    return visits, _visit_domain(visits, axis, request)
 
 
 def fit_visits(visits: SparseCurves, grid: Any, request: Request) -> Model:

@@ -1,17 +1,20 @@
 """Functional PCA of one variable, by the method that suits how it was observed."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from eigencurve import families
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
 from eigencurve.data.conforming import normalised
 from eigencurve.data.covariates import Covariates
-from eigencurve.data.intake import as_sample, two_or_more
+from eigencurve.data.intake import Sample, two_or_more
 from eigencurve.dense.variables import Vector
 from eigencurve.effects.adjusted import columns_of, fit_adjusted, with_covariates
-from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits
+from eigencurve.families import Family, Plan
+from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits, placed
 from eigencurve.fitting.variables import pca
 from eigencurve.model import Model, Selection
 
@@ -33,6 +36,7 @@ def fit(
     normalise: bool = False,
     robust: bool = False,
     covariates: Any = None,
+    family: str = "gaussian",
 ) -> Model:
     """Functional PCA of curves, surfaces or sparse visits.
 
@@ -69,6 +73,11 @@ def fit(
     covariates : names of the data's covariates, or a table, optional
         The mean depends on these, with an effect for each in `Model.effects`. The modes are of
         what is left. New data must have them in its `meta`.
+    family : {"gaussian", "lognormal", "binomial", "poisson", "density"}
+        For values that are positive, 0 or 1, or counts (which may be overdispersed); or for
+        densities, given as a table of heights or histograms, or as a mapping from ids to raw
+        samples. The mean, modes, reconstructions and bands are then possible values. Components,
+        eigenvalues, scores and effects are on the latent scale: logarithms, or log odds.
 
     Examples
     --------
@@ -84,27 +93,45 @@ def fit(
     smooth, periodic = (bool(x) if isinstance(x, np.bool_) else x for x in (smooth, periodic))
     if method != "pace":
         refuse_options("unless method='pace'", bandwidth=bandwidth)
-    sample = two_or_more(as_sample(data, grid, dim))
-    if covariates is not None:
-        refuse_options("with covariates, whose effects are fitted by least squares", robust=robust)
-        grid = None if isinstance(sample, Curves) else grid
-        sample, names = with_covariates(normalised(sample) if normalise else sample, covariates)
-        options = {"quadrature": quadrature, "weights": weights, "bandwidth": bandwidth}
-        return fit_adjusted(
-            lambda each: fit(each, grid, n_components, smooth, periodic, method, **options),
-            sample,
-            Covariates.sorted(columns_of(sample, names)),
-        )
-    if isinstance(sample, Curves) and sample.variables:
-        changed = {"method": method != "auto", "quadrature": quadrature != "auto"}
-        Vector().allow(
-            smooth=smooth, periodic=periodic, weights=weights, normalise=normalise, **changed
-        )
-        return pca(sample, n_components, robust=robust)
-    if normalise:  # a grid has then been used up by the curves, or it is for the results of visits
-        sample, grid = normalised(sample), None if isinstance(sample, Curves) else grid
+    chosen = families.named(family)
     request = Request(selection, smooth, periodic, method, quadrature, weights, bandwidth, robust)
-    if robust:
+    sample = two_or_more(chosen.sample(data, grid, dim, normalise))
+    if normalise and isinstance(sample, Curves) and sample.variables:
+        Vector().allow(normalise=True)
+    # Curves have used up the grid; for visits it says where results are wanted.
+    plan = plan_for(request, None if isinstance(sample, Curves) else grid)
+    sample = normalised(sample) if normalise else sample
+    if covariates is None:
+        return chosen.advised(chosen.fit(sample, plan), sample)
+    refuse_options("with covariates, whose effects are fitted by least squares", robust=robust)
+    sample, names = with_covariates(sample, covariates)
+    design = Covariates.sorted(columns_of(sample, names))
+    return chosen.advised(fit_with_effects(chosen, sample, plan, design), sample)
+
+
+def fit_with_effects(
+    family: Family, sample: Sample, plan: Plan, covariates: Covariates, level: float = 0.95
+) -> Model:
+    return fit_adjusted(partial(family.fit, plan=plan), sample, covariates, level, family.effects)
+
+
+def plan_for(request: Request, grid: Any) -> Plan:
+    gaussian = partial(_fit_gaussian, grid=grid, request=request)
+    on_domain = partial(placed, grid=grid, request=request)
+    return Plan(request.selection, request._asdict(), gaussian, on_domain)
+
+
+def _fit_gaussian(sample: Sample, grid: Any, request: Request) -> Model:
+    if isinstance(sample, Curves) and sample.variables:
+        Vector().allow(
+            smooth=request.smooth,
+            periodic=request.periodic,
+            weights=request.weights,
+            method=request.method != "auto",
+            quadrature=request.quadrature != "auto",
+        )
+        return pca(sample, request.selection, robust=request.robust)  # type: ignore[arg-type]
+    if request.robust:
         return fit_robustly(sample, grid, request)
     if isinstance(sample, Curves):
         return fit_curves(sample, request)

@@ -76,7 +76,7 @@ class Expansion:
     @property
     def flat_mean(self) -> Array:
         """The mean at each cell that the components have, in the data's units where it can be."""
-        return self.space.decode(self.centre) if self.space.is_linear else self.centre
+        return self.space.decode(self.centre) if self.space.is_pointwise else self.centre
 
     @property
     def components(self) -> Array:
@@ -110,8 +110,12 @@ class Expansion:
 
     def modes(self, alpha: Any = (-2, -1, 0, 1, 2)) -> Array:
         """mean + alpha * sqrt(eigenvalue) * component, of shape (K, len(alpha), *grid_shape)."""
+        return self._show(self.mode_points(alpha))
+
+    def mode_points(self, alpha: Any) -> Array:
+        """The modes as flat points of `space`."""
         steps = np.sqrt(self.eigenvalues)[:, None] * finite_vector(np.atleast_1d(alpha), "alpha")
-        return self._show(self.centre + steps[..., None] * self.basis[:, None])
+        return self.centre + steps[..., None] * self.basis[:, None]
 
     def inverse_transform(self, scores: Any) -> Array:
         """The (n, *grid_shape) curves with these scores."""

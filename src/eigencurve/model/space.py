@@ -20,6 +20,11 @@ class Space:
         return True
 
     @property
+    def is_pointwise(self) -> bool:
+        """Whether `decode` takes each cell by itself to the same cell of the data."""
+        return self.is_linear
+
+    @property
     def shows_data(self) -> bool:
         """Whether `decode` gives something like the data, and not, say, its warps."""
         return True
@@ -29,6 +34,13 @@ class Space:
 
     def decode(self, points: Array) -> Array:
         return points
+
+    def to_band_scale(self, points: Array) -> Array:
+        """Points on the data's cells, on a scale where a band may be symmetric."""
+        return self.decode(points)
+
+    def from_band_scale(self, values: Array) -> Array:
+        return values
 
     def per_unit(self, coefficients: Array) -> Array:
         """Coefficients on this space's points, as effects of one of the data's own units."""

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from eigencurve.data import Curves, Domain
+from eigencurve.data import Curves
 from eigencurve.data.arrays import finite_vector
 from eigencurve.data.checks import check_count, check_level
 from eigencurve.data.dependence import Independent, Resampler
@@ -131,22 +131,24 @@ class Bootstrap:
             factor * spread * stdtrit(count - 1, tail) / ndtri(tail) * np.sqrt(count / (count - 1))
         )
 
-    def _band(self, estimate: Array, widths: Any, domain: Domain) -> Interval:
-        width = domain.unflatten(np.array(widths))
-        return Interval(estimate, estimate - width, estimate + width)
+    def _curve_band(self, points: Array, widths: Any) -> Interval:
+        """Around points of the model's space, on the data's scale and within its range."""
+        space, width = self.model.space, np.array(widths)
+        middle = space.to_band_scale(points)
+        limits = map(space.from_band_scale, (middle - width, middle + width))
+        return Interval(*map(self.model.domain.unflatten, (space.decode(points), *limits)))
 
     @cached_property
     def mean(self) -> Interval:
-        return self._band(
-            self.model.mean, self._half_width(self.resamples.mode_changes(0, 0)), self.model.domain
-        )
+        width = self._half_width(self.resamples.mode_changes(0, 0))
+        return self._curve_band(self.model.centre, width)
 
     @cached_property
     def components(self) -> Interval:
         changes = map(self.resamples.component_changes, range(self.model.n_components))
-        return self._band(
-            self.model.components, list(map(self._half_width, changes)), self.model.space.domain
-        )
+        width = self.model.space.domain.unflatten(np.array(list(map(self._half_width, changes))))
+        estimate = self.model.components
+        return Interval(estimate, estimate - width, estimate + width)
 
     def modes(self, alpha: Any = (-2, -1, 0, 1, 2), n_components: int | None = None) -> Interval:
         """Bands for `model.modes(alpha)`, or for its first `n_components`."""
@@ -156,7 +158,7 @@ class Bootstrap:
             [self._half_width(self.resamples.mode_changes(k, a)) for a in alphas]
             for k in range(model.n_components)
         ]
-        return self._band(model.modes(alphas), widths, model.domain)
+        return self._curve_band(model.mode_points(alphas), widths)
 
     @property
     def angles(self) -> Array:

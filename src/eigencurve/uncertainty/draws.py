@@ -50,7 +50,7 @@ class Resamples:
     cosines: Array
     #: Component k less the fitted one, in the model's space.
     component_changes: Callable[[int], Array]
-    #: Mode k at alpha less the fitted one, in the data's space.
+    #: Mode k at alpha less the fitted one, on the space's scale for bands.
     mode_changes: Callable[[int, float], Array]
 
 
@@ -184,10 +184,11 @@ def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws
 
     def mode_changes(k: int, alpha: float) -> Array:
         points = np.array(centres) + alpha * np.sqrt(found.eigenvalues[:, [k]]) * stacked[:, k]
-        fitted = model.space.decode(
+        fitted = model.space.to_band_scale(
             model.centre + alpha * np.sqrt(model.eigenvalues[k]) * model.basis[k]
         )
-        return np.array([space.decode(point) for space, point in zip(spaces, points)]) - fitted
+        drawn = [space.to_band_scale(point) for space, point in zip(spaces, points)]
+        return np.array(drawn) - fitted
 
     cosines = np.einsum("bkj,kj->bk", stacked, model.dual())
     return Resamples(found, cosines, lambda k: stacked[:, k] - model.basis[k], mode_changes)

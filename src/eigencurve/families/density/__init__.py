@@ -1,0 +1,1 @@
+"""Distributions, as a location and the logarithm of their spread at each quantile."""

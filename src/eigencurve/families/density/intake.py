@@ -1,0 +1,126 @@
+"""Densities on a grid, from densities, histograms or each subject's raw sample."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from eigencurve.data import Axis, Curves, SparseCurves
+from eigencurve.data.arrays import as_numbers, evenly
+from eigencurve.families.density.quantiles import Shape
+from eigencurve.families.values import is_count, require
+from eigencurve.numerics import Array, quadrature
+
+#: The default grid has these many points, and passes the data by this share of its range.
+_POINTS, _MARGIN = 301, 0.1
+#: A row whose sum or integral is this close to 1 was meant to have it.
+_ROUNDED = 0.02
+#: A sample with more than this share outside the grid would no longer be itself.
+_MOST_OUTSIDE = 0.1
+_POOLED_VALUES = 200_000
+
+
+def as_readings(data: Any) -> Any:
+    """A mapping from ids to raw samples, or a list of samples of unequal sizes, as visits."""
+    is_ragged = isinstance(data, list | tuple) and len({np.size(each) for each in data}) > 1
+    if not (is_ragged or isinstance(data, Mapping)):
+        return data
+    samples = dict(enumerate(data)) if is_ragged else data
+    values = [as_numbers(each, f"The sample {name}").ravel() for name, each in samples.items()]
+    sizes = list(map(len, values))
+    if 0 in sizes or not sizes:
+        raise ValueError("Each subject needs a sample of values, but one is empty.")
+    ids = np.repeat(list(samples), sizes)
+    return SparseCurves(ids, np.concatenate(list(map(np.arange, sizes))), np.concatenate(values))
+
+
+def is_tabulated(visits: SparseCurves) -> bool:
+    """Whether a long table holds densities or shares at its times, rather than raw samples."""
+    times = visits.distinct_times
+    if len(times) < 2 or not (visits.counts == len(times)).all() or not visits.steps.all():
+        return False
+    table = visits.values.reshape(len(visits), -1)
+    return bool(_is_one(table.sum(axis=1)).all() or _is_one(table @ _widths(times)).all())
+
+
+def _is_one(totals: Array) -> Array:
+    return np.abs(totals - 1) < _ROUNDED
+
+
+def _widths(ascending: Array) -> Array:
+    return quadrature.trapezoid(ascending)
+
+
+def from_samples(visits: SparseCurves, axis: Axis | None) -> Curves:
+    """Each subject's values are a sample, whatever their times."""
+    axis = axis or Axis(_default_points(visits.values), visits.value_label)
+    points, heights = np.sort(axis.points), np.empty((len(visits), len(axis)))
+    for row, name in enumerate(visits.ids):
+        values, counts = np.unique(visits.subject(row)[1], return_counts=True)
+        if len(values) < 2:
+            raise ValueError(f"The sample of {name} has one distinct value, and so no density.")
+        if counts @ ((values < points[0]) | (values > points[-1])) > _MOST_OUTSIDE * counts.sum():
+            raise ValueError(
+                f"Over {_MOST_OUTSIDE:.0%} of the sample of {name} lies outside the grid, "
+                f"{axis.extent}; fit on a grid that covers it."
+            )
+        # Parzen's mid-distribution spreads ties over the gaps beside them.
+        shares = (counts.cumsum() - counts / 2) / counts.sum()
+        heights[row, axis.order] = Shape.of(values, shares, counts.sum()).heights(points)
+    note = "Each subject's values are taken as a sample from its density, whatever their times."
+    return _labelled(Curves(heights, axis).labelled_as(visits), note)
+
+
+def _default_points(values: Array) -> Array:
+    """Half even and half following the values, so that a long tail leaves the bulk its detail."""
+    low, high = values.min(), values.max()
+    if low == high:
+        raise ValueError("Every value is the same, so there are no densities.")
+    first, last = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
+    even = np.linspace(max(first, 0) if low >= 0 else first, last, 4 * _POINTS)
+    pooled = values[evenly(len(values), _POOLED_VALUES)]
+    lower, middle, upper = np.quantile(pooled, [0.05, 0.5, 0.95])
+    crowded = np.arctan((even - middle) / max(upper - lower, 1e-3 * (high - low)))
+    clock = (crowded - crowded[0]) / np.ptp(crowded) + np.linspace(0, 1, len(even))
+    return np.interp(np.linspace(0, 2, _POINTS), clock, even)
+
+
+def from_table(curves: Curves) -> Curves:
+    """Rows of counts or of shares are histograms, whose bins are centred on the grid's points."""
+    axis = curves.domain().curve_axis("family='density'")
+    require(curves, lambda values: values >= 0, "density", "needs heights or counts, from 0.")
+    if curves.count_gaps().any():
+        raise ValueError("family='density' needs whole curves: a gap hides an unknown share.")
+    points, values = np.sort(axis.points), curves.rows.read()[:, axis.order].astype(float)
+    if not (totals := values.sum(axis=1)).all():
+        raise ValueError(f"Curve {curves.ids[totals.argmin()]} is all zero, and so no density.")
+    is_density = _is_one(values @ _widths(points))
+    is_counted = is_count(values).all(axis=1) & ~is_density
+    is_shares = (_is_one(totals) | _is_one(totals / 100)) & ~is_density & ~is_counted
+    values[is_shares] /= np.gradient(points)
+    for row in np.flatnonzero(is_counted):
+        values[row] = _from_counts(points, values[row])
+    heights = np.empty_like(values)
+    heights[:, axis.order] = values / (values @ _widths(points))[:, None]
+    if is_density.all():
+        note = None
+    elif (is_counted | is_shares).any():
+        note = "The rows are taken as histograms, with a bin centred on each point of the grid."
+    else:
+        note = "The rows are taken as the heights of densities, and scaled to integrate to one."
+    return _labelled(curves.with_values(heights), note)
+
+
+def _from_counts(centres: Array, counts: Array) -> Array:
+    ends = 1.5 * centres[[0, -1]] - 0.5 * centres[[1, -2]]
+    edges = np.r_[ends[0], (centres[1:] + centres[:-1]) / 2, ends[1]]
+    first, last = np.flatnonzero(counts)[[0, -1]]
+    shares = (np.r_[0, counts.cumsum()] + 0.5) / (counts.sum() + 1)
+    used = slice(first, last + 2)
+    return Shape.of(edges[used], shares[used], counts.sum()).heights(centres)
+
+
+def _labelled(curves: Curves, note: str | None) -> Curves:
+    curves.value_label = "density"
+    curves.notes += (note,) if note else ()
+    return curves

@@ -1,0 +1,1 @@
+"""Binary and count curves, as noisy views of a smooth Gaussian process."""

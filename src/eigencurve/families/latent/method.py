@@ -1,0 +1,149 @@
+"""The method for binary and count curves: from a sample to its modes."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from eigencurve.data import Axis, Curves, Domain, SparseCurves
+from eigencurve.data.intake import Sample
+from eigencurve.families.latent import rank, unusual
+from eigencurve.families.latent.cells import Block, blocks_of
+from eigencurve.families.latent.curves import LatentCurves
+from eigencurve.families.latent.design import Design
+from eigencurve.families.latent.response import RESPONSES, Response
+from eigencurve.families.latent.scorer import LatentScorer
+from eigencurve.families.latent.solver import State
+from eigencurve.model import Estimate, Method, Model, Selection, assemble
+from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.numerics import Array
+from eigencurve.numerics.threads import blas_threads
+from eigencurve.sparse.result import design_notes
+
+#: These many draws of the coefficients give their part of a band's width to about a tenth.
+_DRAWS = 40
+#: By default, the modes that the likelihood needs are kept up to this share of the variance.
+_NEARLY_ALL = 0.99
+
+
+class Gathered(NamedTuple):
+    """A sample as the solver takes it."""
+
+    design: Design
+    blocks: list[Block]
+
+    @classmethod
+    def of(cls, sample: Sample, axis: Axis) -> Self:
+        if isinstance(sample, Curves):
+            seen = len(sample) - sample.count_gaps()
+            times, observations = np.sort(axis.points[seen > 0]), int(seen.sum())
+        else:
+            times, observations = sample.distinct_times, len(sample.times)
+        if len(times) < 2:
+            raise ValueError(
+                "Every observation is at the same time, so there are no curves to fit."
+            )
+        design = Design.of(times, observations, axis)
+        return cls(design, blocks_of(sample, design.lattice))
+
+
+@dataclass(frozen=True)
+class Latent(Method):
+    family: str
+    #: How many modes the latent process has. Without it, the likelihood decides.
+    rank: int | None = None
+
+    name = "latent"
+    options = ("family", "periodic", "quadrature", "weights")
+    nested = False
+
+    @property
+    def response(self) -> Response:
+        return RESPONSES[self.family]
+
+    @property
+    def title(self) -> str:
+        return f"Functional PCA ({self.family})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"family": self.family}
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return (self.response.link.remark(),)
+
+    def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
+        axis = domain.curve_axis(f"family={self.family!r}, which smooths along time,")
+        if selection.rule == "cv":
+            raise ValueError(
+                f"n_components='cv' does not apply to family={self.family!r}, whose rank is "
+                "chosen by the fit."
+            )
+        self.response.check(sample)
+        if isinstance(sample, Curves):
+            sample = sample.with_values(sample.values, domain.axes)
+        elif axis.period is not None:
+            sample = sample.with_visits(axis.locate(sample.times), sample.values)
+        design, blocks = Gathered.of(sample, axis)
+        _check_variation(blocks)
+        with blas_threads(1):
+            first = State.first(design, self.response, blocks)
+            state, stands_out = rank.fit(first, blocks, selection.least, self.rank)
+        estimate = _estimate(state, domain, selection)._replace(stands_out=stands_out)
+        if isinstance(sample, SparseCurves):
+            estimate = estimate._replace(notes=estimate.notes + design_notes(sample, domain))
+        return assemble(replace(self, rank=state.rank), estimate, sample, domain)
+
+
+def _check_variation(blocks: list[Block]) -> None:
+    if not any((block.table(block.exposures) > 0).sum(axis=1).max() > 1 for block in blocks):
+        raise ValueError(
+            "Every subject has one visit time, so nothing shows how values vary together; "
+            "some subjects need two or more."
+        )
+    lowest, highest = np.full((2, blocks[0].shape[1]), np.nan)
+    for block in blocks:
+        seen = block.table(block.exposures) > 0
+        means = np.where(seen, block.table(block.totals / block.exposures), np.nan)
+        lowest = np.fmin(lowest, np.fmin.reduce(means))
+        highest = np.fmax(highest, np.fmax.reduce(means))
+        if (highest > lowest).any():
+            return
+    raise ValueError(NO_VARIATION)
+
+
+def _moves(state: State) -> Array:
+    assert state.covariance is not None
+    free = state.design.free(state.rank).T
+    normals = np.random.default_rng(0).standard_normal((_DRAWS, free.sum()))
+    moves = np.zeros((_DRAWS, *free.shape))
+    moves[:, free] = normals @ np.linalg.cholesky(state.covariance).T
+    return moves.mT.copy()
+
+
+def _estimate(state: State, domain: Domain, selection: Selection) -> Estimate:
+    design, response = state.design, state.response
+    curves = LatentCurves(
+        response, design.lattice, design.points, design.functions, state.coefficients, _moves(state)
+    )
+    table, root = curves.table(domain.compact().axes[0].points), np.sqrt(domain.weights)
+    _, singular, vectors = np.linalg.svd(table[:, 1:].T * root, full_matrices=False)
+    eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
+    total = float(eigenvalues.sum())
+    count = selection.count(eigenvalues, total)
+    if selection.rule == "default":
+        count = max(count, Selection.of(_NEARLY_ALL).count(eigenvalues, total))
+    stretches = unusual.stretch_count(state.information, design.lattice)
+    return Estimate(
+        response.link.of(domain),
+        table[:, 0].copy(),
+        vectors[:count] / root,
+        eigenvalues,
+        total,
+        LatentScorer(curves, stretches),
+        noise_variance=response.noise_variance,
+        converged=state.converged,
+        iterations=state.steps,
+        notes=response.notes,
+    )
