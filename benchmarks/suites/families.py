@@ -70,11 +70,11 @@ def held_out(counts, grid=None, seed=0):
         return np.mean((band.lower[held] <= truth) & (truth <= band.upper[held]))
 
     model = ec.fit(rest, grid, family="poisson")
-    curves, size = model.trajectories(rest), 1 / max(model.noise_variance, 1e-9)
+    curves, response = model.trajectories(rest), model.recipe.response
     centre, spread = np.log(curves.fitted[held]), np.log(curves.upper / curves.fitted)[held] / _Z
     nodes, masses = np.polynomial.hermite_e.hermegauss(61)
-    rates = np.exp(centre + spread * nodes[:, None])
-    chances = masses / masses.sum() @ stats.nbinom.pmf(truth, size, size / (size + rates))
+    size, odds = response.size_and_odds(np.exp(centre + spread * nodes[:, None]))
+    chances = masses / masses.sum() @ stats.nbinom.pmf(truth, size, 1 / (1 + odds))
     ours = np.log(chances).mean(), covered(model.trajectories(rest, noise=True))
 
     band = ec.fit(rest, grid).trajectories(rest, noise=True)

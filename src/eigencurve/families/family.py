@@ -14,7 +14,7 @@ from eigencurve.families.density import intake
 from eigencurve.families.density.method import Density
 from eigencurve.families.hint import with_hint
 from eigencurve.families.latent.effects import estimate_effects
-from eigencurve.families.latent.method import Latent
+from eigencurve.families.latent.method import RESPONSES, Latent
 from eigencurve.families.lognormal import Logarithms, LogNormal, logarithms
 from eigencurve.families.transformed import TransformedScorer
 from eigencurve.model import Model, Selection
@@ -115,7 +115,7 @@ class _Discrete(_Chosen):
             f"to family={self.name!r}, whose likelihood already limits the pull of any one value",
             robust=given["robust"],
         )
-        return Latent(self.name).fit(*plan.placed(sample), plan.selection)
+        return Latent(RESPONSES[self.name]).fit(*plan.placed(sample), plan.selection)
 
     def effects(self, pooled: Model, sample: Sample, design: Array, units: Array) -> Estimated:
         return estimate_effects(pooled, sample, design, units)

@@ -8,10 +8,9 @@ from eigencurve.data.intake import Sample
 from eigencurve.effects.estimation import Estimated, on_splines
 from eigencurve.families.latent import rank
 from eigencurve.families.latent.cells import Block, by_block
-from eigencurve.families.latent.method import Gathered
+from eigencurve.families.latent.method import RESPONSES, Gathered
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings
 from eigencurve.families.latent.scorer import LatentScorer
-from eigencurve.families.latent.solver import State
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 
@@ -28,7 +27,7 @@ def estimate_effects(pooled: Model, sample: Sample, design: Array, units: Array)
     splines, blocks = Gathered.of(pooled.conform(sample), pooled.domain.axes[0])
     loadings = Loadings(curves.response, curves.table(splines.lattice))
     information = sum(
-        loadings.fitted(block, loadings.posterior(block)).expected.weights.sum() for block in blocks
+        loadings.expected(block, loadings.posterior(block)).weights.sum() for block in blocks
     )
     size = int(np.sqrt(information / design.shape[1] / _INFORMATION_FOR_A_SPLINE)) + 3
     size = min(max(size, _FEWEST_SPLINES), _MOST_SPLINES, len(splines.lattice))
@@ -37,7 +36,7 @@ def estimate_effects(pooled: Model, sample: Sample, design: Array, units: Array)
     effects = _scored(loadings, blocks, design, basis, np.zeros((design.shape[1], size)))
     effects[0] = 0  # the new mean takes the intercept
     shifted = _shifted(blocks, design, effects @ basis.T)
-    loadings = rank.fit(State.first(splines, curves.response, shifted), shifted, 1)[0].loadings
+    loadings = rank.fit(splines, RESPONSES[curves.response.family], shifted, 1)[0].loadings
     effects = _scored(loadings, blocks, design, basis, effects)
 
     shifted = _shifted(blocks, design, effects @ basis.T)

@@ -1,6 +1,6 @@
 """The method for binary and count curves: from a sample to its modes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +9,10 @@ from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.families.latent import rank, unusual
 from eigencurve.families.latent.cells import Block, blocks_of
+from eigencurve.families.latent.counts import Quadratic
 from eigencurve.families.latent.curves import LatentCurves
 from eigencurve.families.latent.design import Design
-from eigencurve.families.latent.response import RESPONSES, Response
+from eigencurve.families.latent.response import Binomial, Response
 from eigencurve.families.latent.scorer import LatentScorer
 from eigencurve.families.latent.solver import State
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
@@ -20,6 +21,8 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.result import design_notes
 
+#: Each family starts from this response.
+RESPONSES = {response.family: response for response in (Binomial(), Quadratic())}
 #: These many draws of the coefficients give their part of a band's width to about a tenth.
 _DRAWS = 40
 #: By default, the modes that the likelihood needs are kept up to this share of the variance.
@@ -49,8 +52,9 @@ class Gathered(NamedTuple):
 
 @dataclass(frozen=True)
 class Latent(Method):
-    family: str
-    #: How many modes the latent process has. Without it, the likelihood decides.
+    response: Response
+    #: How many modes the latent process has. Without it, the likelihood chooses that and the
+    #: kind of response.
     rank: int | None = None
 
     name = "latent"
@@ -58,8 +62,8 @@ class Latent(Method):
     nested = False
 
     @property
-    def response(self) -> Response:
-        return RESPONSES[self.family]
+    def family(self) -> str:
+        return self.response.family
 
     @property
     def title(self) -> str:
@@ -88,12 +92,11 @@ class Latent(Method):
         design, blocks = Gathered.of(sample, axis)
         _check_variation(blocks)
         with blas_threads(1):
-            first = State.first(design, self.response, blocks)
-            state, stands_out = rank.fit(first, blocks, selection.least, self.rank)
+            state, stands_out = rank.fit(design, self.response, blocks, selection.least, self.rank)
         estimate = _estimate(state, domain, selection)._replace(stands_out=stands_out)
         if isinstance(sample, SparseCurves):
             estimate = estimate._replace(notes=estimate.notes + design_notes(sample, domain))
-        return assemble(replace(self, rank=state.rank), estimate, sample, domain)
+        return assemble(Latent(state.response, state.rank), estimate, sample, domain)
 
 
 def _check_variation(blocks: list[Block]) -> None:
@@ -142,7 +145,6 @@ def _estimate(state: State, domain: Domain, selection: Selection) -> Estimate:
         eigenvalues,
         total,
         LatentScorer(curves, stretches),
-        noise_variance=response.noise_variance,
         converged=state.converged,
         iterations=state.steps,
         notes=response.notes,

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigencurve.families.latent.cells import Block
-from eigencurve.families.latent.response import Expected, Response
+from eigencurve.families.latent.response import Cells, Expected, Response
 from eigencurve.numerics import Array
 
 #: A Newton step moves no latent value further than this, over which curvature changes little.
@@ -65,14 +65,6 @@ class Posterior(NamedTuple):
         return (squares - self.means.size + np.linalg.slogdet(self.precisions)[1].sum()) / 2
 
 
-class Fitted(NamedTuple):
-    """At each cell seen: the latent value's mean and variance, and what follows from them."""
-
-    centre: Array
-    variance: Array
-    expected: Expected
-
-
 @dataclass(frozen=True, eq=False)
 class Loadings:
     """The model at the lattice's times. `table` has the mean, and then the factor's columns."""
@@ -92,19 +84,22 @@ class Loadings:
     def products(self) -> Array:
         return flat(self.factor[:, :, None] * self.factor[:, None])
 
-    def fitted(self, block: Block, posterior: Posterior) -> Fitted:
+    def cells(self, block: Block, posterior: Posterior) -> Cells:
         centre = block.pick(self.table[:, 0] + posterior.means @ self.factor.T) + block.offsets
         variance = np.maximum(block.pick(flat(posterior.covariances) @ self.products.T), 0)
-        expected = self.response.expected(block.totals, block.exposures, centre, variance)
-        return Fitted(centre, variance, expected)
+        return Cells(block.totals, block.exposures, centre, variance)
+
+    def expected(self, block: Block, posterior: Posterior) -> Expected:
+        return self.response.expected(self.cells(block, posterior))
 
     def refined(self, block: Block, posterior: Posterior) -> Posterior:
         """One damped Newton step for each subject."""
-        _, variance, expected = self.fitted(block, posterior)
+        cells = self.cells(block, posterior)
+        expected = self.response.expected(cells)
         information = block.table(expected.weights) @ self.products
         target = information.reshape(posterior.precisions.shape) + np.eye(self.rank)
         # A weight grows by up to exp(variance / 2), so a full step would overshoot by that half.
-        share = 1 / (1 + block.table(variance).max(axis=1) / 2)
+        share = 1 / (1 + block.table(cells.variance).max(axis=1) / 2)
         precisions = posterior.precisions + share[:, None, None] * (target - posterior.precisions)
         slopes = block.table(expected.residuals) @ self.factor - posterior.means
         steps = np.linalg.solve(target, slopes[..., None])[..., 0]
@@ -115,7 +110,7 @@ class Loadings:
     def start(self, block: Block) -> Posterior:
         """As if each cell's crude latent value were a normal observation."""
         crude = self.response.crude(block.totals, block.exposures)
-        known = self.response.expected(block.totals, block.exposures, crude, np.zeros(len(crude)))
+        known = self.response.expected(Cells(block.totals, block.exposures, crude, 0 * crude))
         weights = block.table(known.weights)
         shape = len(weights), self.rank, self.rank
         precisions = (weights @ self.products).reshape(shape) + np.eye(self.rank)

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from eigencurve.families.latent.cells import Block
+from eigencurve.families.latent.design import Design
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings, Posterior
+from eigencurve.families.latent.response import Response
 from eigencurve.families.latent.solver import State, solve
 from eigencurve.numerics import Array
 
@@ -25,23 +27,34 @@ _LEAST_START = 0.05
 
 
 def fit(
-    state: State, blocks: list[Block], least: int, rank: int | None = None
+    design: Design, response: Response, blocks: list[Block], least: int, rank: int | None = None
 ) -> tuple[State, bool]:
-    """With `least` modes or more, unless the `rank` is given; and whether any beats the noise."""
+    """With `least` modes or more; and whether any beats the noise. Given a `rank`, neither that
+    nor the kind of response is chosen."""
     cells = sum(len(block.totals) for block in blocks)
     step = min(math.ceil(cells / _SEARCHED_CELLS), max(_count(blocks) // _SEARCHED_SUBJECTS, 1))
     some = blocks[::step]
-    state = solve(state.on(some), some, _tolerance(some))
-    most = min(MAX_RANK, state.design.factor_size, len(state.design.lattice), _count(some) - 1)
-    if rank is None:
-        state, stands_out = _search(state, some, min(least, most), most)
-    else:
+    most = min(MAX_RANK, design.factor_size, len(design.lattice), _count(some) - 1)
+
+    def mean_alone(response: Response) -> State:
+        return solve(State.first(design, response, blocks).on(some), some, _tolerance(some))
+
+    state, stands_out = mean_alone(response), True
+    if rank is not None:
         while state.rank < min(max(rank, least), most):
             state = solve(_widened(state, some), some, _UNCOMPARED * _tolerance(some))
-        stands_out = True
+    else:
+        state, stands_out = _search(state, some, least, most)
+        if (rival := state.response.rival) is not None:
+            other = _search(mean_alone(rival), some, least, most)
+            state, stands_out = max((state, stands_out), other, key=lambda each: _merit(each[0]))
     if step > 1:
         return solve(state.on(blocks), blocks, _tolerance(blocks)), stands_out
     return solve(state, blocks, _FINAL * _tolerance(blocks)), stands_out
+
+
+def _merit(state: State) -> float:
+    return state.bound - _PRICE * state.freedom
 
 
 def _count(blocks: list[Block]) -> int:
@@ -70,7 +83,7 @@ def profiled(
 ) -> tuple[Array, Array, Array]:
     """For a change of each subject's curve along `basis`: the slope of its log likelihood, its
     weights, and the rows H of what its own scores absorb. The information is B'WB - H'H."""
-    expected = loadings.fitted(block, posterior).expected
+    expected = loadings.expected(block, posterior)
     weights = block.table(expected.weights)
     pairs = (loadings.factor[:, :, None] * basis[:, None]).reshape(len(basis), -1)
     overlaps = (weights @ pairs).reshape(len(weights), loadings.rank, basis.shape[1])

@@ -26,7 +26,7 @@ class Sums(NamedTuple):
 
     slopes: Array
     moments: Array
-    dispersion: Array
+    response: Array
     bound: float
 
 
@@ -94,7 +94,7 @@ def _step(state: State, blocks: list[Block]) -> State:
     state = replace(
         state,
         posteriors=list(posteriors),
-        response=state.response.improved(sums.dispersion),
+        response=state.response.improved(sums.response),
         bound=float(sums.bound),
         information=sums.moments[:, 0, 0].sum() / sum(block.shape[0] for block in blocks),
         steps=state.steps + 1,
@@ -107,7 +107,8 @@ def _expect(loadings: Loadings, part: tuple[Block, Posterior]) -> tuple[Posterio
     block, posterior = part
     if rank := loadings.rank:
         posterior = loadings.refined(block, posterior)
-    centre, _, expected = loadings.fitted(block, posterior)
+    response, cells = loadings.response, loadings.cells(block, posterior)
+    expected = response.expected(cells)
     weights, residuals = block.table(expected.weights), block.table(expected.residuals)
     lifted = posterior.lifted
     doubts = (weights.T @ flat(posterior.covariances)).reshape(block.shape[1], rank, rank)
@@ -117,9 +118,8 @@ def _expect(loadings: Loadings, part: tuple[Block, Posterior]) -> tuple[Posterio
     slopes = residuals.T @ lifted
     slopes[:, 1:] -= np.einsum("tkl,tl->tk", doubts, loadings.factor)
 
-    response, seen = loadings.response, (block.totals, block.exposures)
-    bound = response.log_likelihood(*seen, centre, expected) - posterior.divergence
-    return posterior, Sums(slopes, moments, response.dispersion_sums(*seen, expected), bound)
+    bound = response.log_likelihood(cells, expected) - posterior.divergence
+    return posterior, Sums(slopes, moments, response.sums(cells, expected), bound)
 
 
 def _maximise(state: State, sums: Sums) -> State:

@@ -11,7 +11,8 @@ import numpy as np
 from eigencurve.data.intake import Sample
 from eigencurve.families.latent.cells import Block, blocks_of
 from eigencurve.families.latent.curves import LatentCurves
-from eigencurve.families.latent.posterior import Loadings
+from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings
+from eigencurve.families.latent.response import Cells, Expected, Response
 from eigencurve.model.bulk.visits import grown_bulk
 from eigencurve.model.limits import Measures, Squares
 from eigencurve.numerics import Array
@@ -21,6 +22,8 @@ from eigencurve.numerics.threads import parallel_map
 _STRETCH_INFORMATION, _LEAST_STRETCHES = 2.0, 6
 #: With this information, a stretch's deviance averages about half of a chi-squared's.
 _HALF_INFORMATION = 0.1
+#: These many steps take a stretch of zeros to a hundredth of its fitted mean or less.
+_NEWTON_STEPS = 5
 #: The scores absorb at most this share of the deviance.
 _MOST_ABSORBED = 0.7
 
@@ -50,24 +53,36 @@ def measure(curves: LatentCurves, sample: Sample, count: int) -> tuple[Measures,
     return Measures.joined(measures), Departures(*map(np.concatenate, zip(*departures)))
 
 
+def _deviance(
+    response: Response, block: Block, cells: Cells, members: Array
+) -> tuple[Array, Expected]:
+    """Twice the log likelihood that each stretch would gain from a level of its own; and its sums
+    at the fitted level."""
+
+    def by_stretch(shifts: Array) -> Expected:
+        shifted = cells._replace(centre=cells.centre + block.pick(shifts @ members.T))
+        return Expected(*(block.table(each) @ members for each in response.expected(shifted)))
+
+    shifts = np.zeros((block.shape[0], members.shape[1]))
+    fitted = found = by_stretch(shifts)
+    best = fitted.kernel
+    for _ in range(_NEWTON_STEPS):
+        shifts += (found.residuals / (found.weights + 1e-300)).clip(-LONGEST_STEP, LONGEST_STEP)
+        found = by_stretch(shifts)
+        best = np.maximum(best, found.kernel)
+    return 2 * (best - fitted.kernel), fitted
+
+
 def _measure(loadings: Loadings, members: Array, block: Block) -> tuple[Measures, Departures]:
-    from scipy.special import kl_div
-
-    def by_stretch(values: Array) -> Array:
-        return block.table(values) @ members
-
-    response, posterior = loadings.response, loadings.posterior(block)
-    expected = loadings.fitted(block, posterior).expected
-    events = by_stretch(response.softened(block.totals, block.exposures))
-    trials = by_stretch(response.trials(block.totals, block.exposures))
-    fitted = (events - by_stretch(expected.residuals)).clip(1e-12 * trials, (1 - 1e-12) * trials)
-    deviance = 2 * (kl_div(events, fitted) + kl_div(trials - events, trials - fitted)).clip(0)
+    posterior = loadings.posterior(block)
+    cells = loadings.cells(block, posterior)
+    deviance, fitted = _deviance(loadings.response, block, cells, members)
 
     # The covariance of the predicted scores; its trace is how many of them the data has fixed.
     reliability = np.eye(loadings.rank) - posterior.covariances
     known = np.einsum("ikk->i", reliability)
     freedom = known**2 / (np.square(reliability).sum(axis=(1, 2)) + 1e-300)
-    information = by_stretch(expected.weights)
+    information = fitted.weights
     stretches = (information / (information + _HALF_INFORMATION)).sum(axis=1)
     spare = np.maximum(np.maximum(stretches - known, (1 - _MOST_ABSORBED) * stretches), 1)
 
@@ -80,7 +95,7 @@ def _measure(loadings: Loadings, members: Array, block: Block) -> tuple[Measures
     )
     spread = np.sqrt(np.square(loadings.factor).sum(axis=1).mean()) + 1e-300
     shifts = posterior.means @ loadings.factor.T @ (members / members.sum(axis=0)) / spread
-    return measures, Departures(np.sign(events - fitted) * np.sqrt(deviance), shifts)
+    return measures, Departures(np.sign(fitted.residuals) * np.sqrt(deviance), shifts)
 
 
 def usual_measures(curves: LatentCurves, examples: Sample, count: int) -> Measures:
