@@ -44,8 +44,10 @@ class Family:
     def fit(self, sample: Sample, plan: Plan) -> Model:
         return plan.gaussian(sample)
 
-    def effects(self, pooled: Model, sample: Sample, design: Array, units: Array) -> Estimated:
-        return estimation.by_least_squares(pooled, sample, design, units)
+    def effects(
+        self, pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
+    ) -> Estimated:
+        return estimation.by_least_squares(pooled, sample, design, units, shares)
 
     def advised(self, model: Model, sample: Sample) -> Model:
         """With a note if another family suits the sample better."""
@@ -58,10 +60,12 @@ class _Chosen(Family):
 
 
 class _Transformed(_Chosen):
-    def effects(self, pooled: Model, sample: Sample, design: Array, units: Array) -> Estimated:
+    def effects(
+        self, pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
+    ) -> Estimated:
         scorer = cast(TransformedScorer, pooled.scorer)
         model, latent = scorer.latent(pooled, pooled.conform(sample))
-        return super().effects(replace(model, scorer=scorer.inner), latent, design, units)
+        return super().effects(replace(model, scorer=scorer.inner), latent, design, units, shares)
 
 
 class _Positive(_Transformed):
@@ -117,8 +121,10 @@ class _Discrete(_Chosen):
         )
         return Latent(RESPONSES[self.name]).fit(*plan.placed(sample), plan.selection)
 
-    def effects(self, pooled: Model, sample: Sample, design: Array, units: Array) -> Estimated:
-        return estimate_effects(pooled, sample, design, units)
+    def effects(
+        self, pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
+    ) -> Estimated:
+        return estimate_effects(pooled, sample, design, units, shares)
 
 
 FAMILIES = {

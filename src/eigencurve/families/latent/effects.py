@@ -20,7 +20,9 @@ _INFORMATION_FOR_A_SPLINE, _FEWEST_SPLINES, _MOST_SPLINES = 10, 4, 16
 _MAX_STEPS, _TOLERANCE = 50, 1e-3
 
 
-def estimate_effects(pooled: Model, sample: Sample, design: Array, units: Array) -> Estimated:
+def estimate_effects(
+    pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
+) -> Estimated:
     """Effects on one subject's latent curve. Their size depends on how much subjects vary, which
     the pooled fit overstates by the effects themselves; so the curves are fitted once more."""
     curves, axis = cast(LatentScorer, pooled.scorer).curves, pooled.domain.compact().axes[0]
@@ -33,14 +35,14 @@ def estimate_effects(pooled: Model, sample: Sample, design: Array, units: Array)
     size = min(max(size, _FEWEST_SPLINES), _MOST_SPLINES, len(splines.lattice))
     basis = splines.basis[:, :size]
 
-    effects = _scored(loadings, blocks, design, basis, np.zeros((design.shape[1], size)))
+    effects = _scored(loadings, blocks, design, shares, basis, np.zeros((design.shape[1], size)))
     effects[0] = 0  # the new mean takes the intercept
     shifted = _shifted(blocks, design, effects @ basis.T)
     loadings = rank.fit(splines, RESPONSES[curves.response.family], shifted, 1)[0].loadings
-    effects = _scored(loadings, blocks, design, basis, effects)
+    effects = _scored(loadings, blocks, design, shares, basis, effects)
 
     shifted = _shifted(blocks, design, effects @ basis.T)
-    rows, residuals = _working(loadings, shifted, design, basis)
+    rows, residuals = _working(loadings, shifted, design, shares, basis)
     at_points = splines.functions[np.searchsorted(splines.points, axis.points), :size]
     last = on_splines(rows, residuals, units.repeat(size), at_points)
     return last._replace(coefficients=effects @ at_points.T)
@@ -52,11 +54,16 @@ def _shifted(blocks: list[Block], design: Array, effects: Array) -> list[Block]:
 
 
 def _scored(
-    loadings: Loadings, blocks: list[Block], design: Array, basis: Array, effects: Array
+    loadings: Loadings,
+    blocks: list[Block],
+    design: Array,
+    shares: Array,
+    basis: Array,
+    effects: Array,
 ) -> Array:
     for _ in range(_MAX_STEPS):
         shifted = _shifted(blocks, design, effects @ basis.T)
-        rows, residuals = _working(loadings, shifted, design, basis)
+        rows, residuals = _working(loadings, shifted, design, shares, basis)
         slopes = rows.T @ residuals
         step = np.linalg.lstsq(rows.T @ rows, slopes, 1e-10)[0].reshape(effects.shape)
         effects = effects + step / max(np.abs(step @ basis.T).max() / LONGEST_STEP, 1)
@@ -66,7 +73,7 @@ def _scored(
 
 
 def _working(
-    loadings: Loadings, blocks: list[Block], design: Array, basis: Array
+    loadings: Loadings, blocks: list[Block], design: Array, shares: Array, basis: Array
 ) -> tuple[Array, Array]:
     """A least-squares problem with each subject's slope and information: its rows and residuals."""
     slopes, informations, size = [], [], basis.shape[1]
@@ -78,5 +85,7 @@ def _working(
     values, vectors = np.linalg.eigh(np.concatenate(informations))
     roots = np.sqrt(np.maximum(values, 1e-9 * values[:, -1:] + 1e-300))
     residuals = (np.concatenate(slopes)[:, None] @ vectors)[:, 0] / roots
+    weights = np.sqrt(shares)[:, None]
+    residuals, roots = weights * residuals, weights * roots
     rows = design[:, None, :, None] * (vectors.mT * roots[..., None])[:, :, None]
     return rows.reshape(len(design) * size, -1), residuals.ravel()

@@ -58,7 +58,7 @@ class Latent(Method):
     rank: int | None = None
 
     name = "latent"
-    options = ("family", "periodic", "quadrature", "weights")
+    options = ("periodic", "quadrature", "weights")
     nested = False
 
     @property
