@@ -17,6 +17,7 @@ SUITES = (
     "markers",
     "outcomes",
     "robust",
+    "families",
     "large",
     "command",
     "growth",

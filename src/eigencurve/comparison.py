@@ -1,14 +1,16 @@
 """Do groups of curves differ?"""
 
-from functools import partial
 from typing import Any
 
+from eigencurve import families
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_level
 from eigencurve.data.covariates import Covariates
-from eigencurve.data.intake import as_sample
-from eigencurve.effects.adjusted import columns_of, fit_adjusted, with_covariates
-from eigencurve.fitting import fit
+from eigencurve.data.intake import two_or_more
+from eigencurve.effects.adjusted import columns_of, with_covariates
+from eigencurve.fitting.choice import Request
+from eigencurve.fitting.curves import fit_with_effects, plan_for
+from eigencurve.model import Selection
 from eigencurve.model.adjustment import Effect
 
 
@@ -21,6 +23,7 @@ def compare(
     subjects: Any = None,
     level: float = 0.95,
     periodic: bool | float = False,
+    family: str = "gaussian",
 ) -> Effect:
     """The difference of each group's mean from the first's, with a test and a simultaneous band.
 
@@ -29,8 +32,8 @@ def compare(
 
     Parameters
     ----------
-    data, grid, periodic
-        As for `fit`.
+    data, grid, periodic, family
+        As for `fit`. With a family, the difference is on its latent scale.
     by : the name of a covariate, or an array of shape (n,)
     adjust : names of covariates, or a table, optional
         What to hold equal.
@@ -44,12 +47,14 @@ def compare(
     >>> ec.compare(heights, children["sex"], grid=age).stretches[-1]
     (14.0, 18.0)
     """
-    sample = as_sample(data, grid)
+    chosen = families.named(family)
+    sample = two_or_more(chosen.sample(data, grid, None, False))
     sample, (groups, *others) = with_covariates(sample, by)
     if others:
         raise ValueError("by must be one column; give any others as adjust.")
     sample, names = with_covariates(sample, [] if adjust is None else adjust)
     sample.roster = sample.roster.with_design(subjects, None)
     covariates = Covariates.sorted(columns_of(sample, [groups, *names]), groups)
-    plain = partial(fit, grid=None if isinstance(sample, Curves) else grid, periodic=periodic)
-    return fit_adjusted(plain, sample, covariates, check_level(level)).effects[groups]
+    request = Request(Selection.of(None), periodic=periodic)
+    plan = plan_for(request, None if isinstance(sample, Curves) else grid)
+    return fit_with_effects(chosen, sample, plan, covariates, check_level(level)).effects[groups]

@@ -26,7 +26,9 @@ def run(file: Path, output: Path | None, as_json: bool, groups: Groups, reading:
     names = [groups.by, *(groups.adjust or ())]
     sample = inputs.set_aside(inputs.read_sample(file, inputs.given(reading)), names)
     by, *adjust = inputs.as_spelled(sample, names)
-    effect = compare(sample, by, adjust, level=groups.level, periodic=groups.periodic)
+    effect = compare(
+        sample, by, adjust, level=groups.level, periodic=groups.periodic, family=groups.family
+    )
     if groups.plot:
         from eigencurve import plot
 

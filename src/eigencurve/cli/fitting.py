@@ -83,7 +83,7 @@ def _model(data: Any, options: Method, count: Any, in_mean: list[str] | None = N
         _only(options, method)
         refuse_options(f"to {method.title}", **adjusted)
         return fit_elastic(data, None, count, **method.settings)
-    _only(options, Dense(), Smooth(), Pace())
+    _only(replace(options, family="gaussian"), Dense(), Smooth(), Pace())  # ec.fit checks a family
     if not options.smooth:
         refuse_options("without --smooth", **{"--penalty": options.penalty})
     widths = [inputs.number_or_word(width) for width in options.bandwidth or ()]
@@ -97,6 +97,7 @@ def _model(data: Any, options: Method, count: Any, in_mean: list[str] | None = N
         bandwidth=widths[0] if len(widths) == 1 else widths or None,
         robust=options.robust,
         covariates=inputs.as_spelled(data, in_mean) if in_mean else None,
+        family=options.family,
     )
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+Family = Literal["gaussian", "lognormal", "binomial", "poisson", "density"]
+
 
 @Parameter(name="*", group="Reading the file", negative_iterable=(), negative_none=())
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,8 @@ class Method:
     "A count, a share of variance such as 0.99, elbow or cv. By default 95%, but no noise."
     method: Literal["auto", "vector", "dense", "likelihood", "pace", "elastic"] = "auto"
     "auto suits the data: vector for named variables, dense for curves, likelihood for visits."
+    family: Family = "gaussian"
+    "For values that are positive, 0 or 1, or counts; or for histograms or raw samples."
     smooth: bool | None = None
     "Smooth the modes and measure the noise. The elastic method smooths noisy curves by default."
     penalty: float | None = None
@@ -146,6 +150,8 @@ class Groups:
     "A column to hold equal. Can be repeated."
     periodic: Annotated[bool, Parameter(negative=())] = False
     "The curves are cycles."
+    family: Family = "gaussian"
+    "As for fit. The difference is then on the family's latent scale."
     level: float = 0.95
     "The level of the band."
     plot: Path | None = None

@@ -24,6 +24,8 @@ class BaseSample(ABC):
     notes: tuple[str, ...] = ()
     #: Whether a model's effects of covariates have been taken out.
     is_adjusted: bool = False
+    #: A model's `Adjustment`, if its effects cannot be taken out of the values, as for counts.
+    offset: Any = None
 
     @abstractmethod
     def take(self, rows: Array) -> Self:
@@ -57,7 +59,7 @@ class BaseSample(ABC):
         """Take over the labels of another form of the same sample."""
         self.roster, self.value_label = source.roster, source.value_label
         self.origin, self.reading, self.notes = source.origin, source.reading, source.notes
-        self.is_adjusted = source.is_adjusted
+        self.is_adjusted, self.offset = source.is_adjusted, source.offset
         return self
 
     def __getitem__(self, key: Any) -> Self:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigencurve.data import Curves, labels
+from eigencurve.data import labels
 from eigencurve.data.arrays import is_frame, named_columns
 from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import Sample
@@ -68,7 +68,13 @@ def _kept_whole(table: Any) -> dict[str, Any]:
 
 
 def fit_adjusted(
-    fit: Callable[[Sample], Model], sample: Sample, covariates: Covariates, level: float = 0.95
+    fit: Callable[[Sample], Model],
+    sample: Sample,
+    covariates: Covariates,
+    level: float = 0.95,
+    estimate: Callable[
+        [Model, Sample, Array, Array, Array], Estimated
+    ] = estimation.by_least_squares,
 ) -> Model:
     """`fit` fits a sample without regard to its covariates."""
     if not covariates.levels:
@@ -88,14 +94,10 @@ def fit_adjusted(
         raise ValueError(obstacle)
     units, shares = dependence.units(pooled.leading_scores), dependence.shares(len(sample))
 
-    fitted = pooled.scorer.as_fitted(pooled, pooled.conform(sample))
-    if isinstance(fitted, Curves):
-        found = estimation.on_grid(pooled, fitted, design, units, shares)
-    else:
-        found = estimation.at_visits(pooled, fitted, design, units, shares)
+    found = estimate(pooled, sample, design, units, shares)
     coefficients = found.coefficients[1:] / scales[1:, None]
-    adjustment = Adjustment(covariates, average, pooled.domain, coefficients, {})
-    model = fit(adjustment.removed_from(sample, pooled.domain))
+    adjustment = Adjustment(covariates, average, pooled.space.domain, coefficients, {})
+    model = fit(pooled.scorer.adjusted(pooled, adjustment, sample))
 
     traits = sums_by(units, design) / np.bincount(units)[:, None]
     study, picks = _Study(model, found, traits, level), np.diag(1 / scales)[1:]
@@ -131,7 +133,7 @@ class _Study(NamedTuple):
     level: float
 
     def effect(self, name: str, terms: list[str], contrasts: Array) -> Effect:
-        domain, count = self.model.domain, len(terms)
+        domain, count = self.model.space.domain, len(terms)
         estimates = contrasts @ self.found.coefficients
         influences = [self.found.influence(contrast) for contrast in contrasts]
         known = np.array([each.known for each in influences])

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigencurve.basis.bases import splines
 from eigencurve.data import Axis, Curves, SparseCurves
+from eigencurve.data.intake import Sample
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.numerics.groups import sums_by
@@ -34,6 +35,15 @@ class Estimated(NamedTuple):
     #: A row for each column of the design.
     coefficients: Array
     influence: Callable[[Array], Influence]
+
+
+def by_least_squares(
+    pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
+) -> Estimated:
+    fitted = pooled.scorer.as_fitted(pooled, pooled.conform(sample))
+    if isinstance(fitted, Curves):
+        return on_grid(pooled, fitted, design, units, shares)
+    return at_visits(pooled, fitted, design, units, shares)
 
 
 def on_grid(model: Model, curves: Curves, design: Array, units: Array, shares: Array) -> Estimated:
@@ -83,18 +93,22 @@ def at_visits(
     design = design * np.sqrt(shares)[:, None]
     rows = design[visits.subjects, :, None] * at_times[:, None]
     rows = factorised.whiten(rows.reshape(len(rows), -1))
+    return on_splines(rows, residuals, units[visits.subjects], at_points)
+
+
+def on_splines(rows: Array, residuals: Array, owners: Array, at_points: Array) -> Estimated:
+    """From whitened rows, each of one unit, with a column for each term and spline."""
     values, vectors = np.linalg.eigh(rows.T @ rows)
     whitening = vectors / np.sqrt(np.maximum(values, 1e-10 * values[-1]))
     rows = rows @ whitening
     effects = rows.T @ residuals
     residuals = residuals - rows @ effects
-    owners = units[visits.subjects]
     scores = sums_by(owners, rows * residuals[:, None])
     leverages = np.stack([sums_by(owners, rows * column[:, None]) for column in rows.T], axis=1)
     shares, axes = np.linalg.eigh(leverages)
     enlarged = (scores[:, None] @ axes)[:, 0] / np.sqrt(np.maximum(1 - shares, _LEAST_LEFT))
     scores = (axes @ enlarged[..., None])[..., 0]
-    readout = at_points @ whitening.reshape(design.shape[1], at_points.shape[1], -1)
+    readout = at_points @ whitening.reshape(-1, at_points.shape[1], len(whitening))
 
     def influence(contrast: Array) -> Influence:
         functionals = np.tensordot(contrast, readout, 1)

@@ -74,6 +74,7 @@ class FPCA(_Decomposition):
         dim: str | None = None,
         normalise: bool = False,
         robust: bool = False,
+        family: str = "gaussian",
     ) -> None:
         self.n_components = n_components
         self.grid = grid
@@ -86,6 +87,7 @@ class FPCA(_Decomposition):
         self.dim = dim
         self.normalise = normalise
         self.robust = robust
+        self.family = family
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))
@@ -102,6 +104,7 @@ class FPCA(_Decomposition):
             smooth=self.smooth,
             normalise=self.normalise,
             robust=self.robust,
+            family=self.family != "gaussian",
             **chosen,
             **{"'cv'": selection.rule == "cv"},
         )

@@ -12,7 +12,7 @@ from eigencurve.effects import estimation
 from eigencurve.effects.estimation import Estimated
 from eigencurve.families.density import intake
 from eigencurve.families.density.method import Density
-from eigencurve.families.hint import with_hint
+from eigencurve.families.hint import with_caution, with_hint
 from eigencurve.families.latent.effects import estimate_effects
 from eigencurve.families.latent.method import RESPONSES, Latent
 from eigencurve.families.lognormal import Logarithms, LogNormal, logarithms
@@ -50,13 +50,13 @@ class Family:
         return estimation.by_least_squares(pooled, sample, design, units, shares)
 
     def advised(self, model: Model, sample: Sample) -> Model:
-        """With a note if another family suits the sample better."""
+        """With a note if its modes leave the sample's range."""
         return with_hint(model, sample)
 
 
 class _Chosen(Family):
     def advised(self, model: Model, sample: Sample) -> Model:
-        return model
+        return with_caution(model, sample) if model.space.is_pointwise else model
 
 
 class _Transformed(_Chosen):
@@ -116,7 +116,8 @@ class _Discrete(_Chosen):
             method=given["method"] not in ("auto", "likelihood"),
         )
         refuse_options(
-            f"to family={self.name!r}, whose likelihood already limits the pull of any one value",
+            f"to family={self.name!r}, since it judges each value as normal noise around the bulk "
+            "(ec.outliers finds curves to drop)",
             robust=given["robust"],
         )
         return Latent(RESPONSES[self.name]).fit(*plan.placed(sample), plan.selection)

@@ -1,4 +1,4 @@
-"""Telling a user whose Gaussian fit leaves the range of the data which family would not."""
+"""Notes on modes that leave the range of the data, and on the family that would not."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from eigencurve.data import Curves
 from eigencurve.data.intake import Sample
-from eigencurve.families.values import is_count
+from eigencurve.families.values import is_count, largest
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 
@@ -16,6 +16,8 @@ _LOOKED_AT = 100_000
 _REACH = 2.0
 #: Passing a limit by less than this share of the mean's largest value shows in no plot.
 _UNSEEN = 0.02
+#: A mode that passes the largest value by this factor shows nothing like the data.
+_FAR_BEYOND = 3.0
 #: Densities have integrals this close to each other.
 _SAME_INTEGRAL = 0.02
 
@@ -38,6 +40,19 @@ def with_hint(model: Model, sample: Sample) -> Model:
         f"The data looks like {kind}, but the modes or bands reach "
         f"{lowest if is_below else highest:.3g}. "
         f"A fit with the family {family!r} keeps them possible."
+    )
+    return replace(model, notes=(*model.notes, note))
+
+
+def with_caution(model: Model, sample: Sample) -> Model:
+    """On a log scale, skewed scores or dropout can carry a mode far beyond anything seen."""
+    reach = np.sqrt(model.eigenvalues)[:, None] * np.abs(model.basis)
+    peaks = model.space.decode((model.centre + _REACH * reach).max(axis=1))
+    if not len(peaks) or peaks.max() <= _FAR_BEYOND * (seen := largest(sample)):
+        return model
+    note = (
+        f"At {_REACH:g} standard deviations, mode {peaks.argmax() + 1} reaches {peaks.max():.3g}, "
+        f"but the largest value is {seen:.3g}: read that mode nearer the mean."
     )
     return replace(model, notes=(*model.notes, note))
 

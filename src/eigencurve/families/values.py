@@ -36,6 +36,14 @@ def require(sample: Sample, allowed: Callable[[Array], Array], family: str, advi
         )
 
 
+def largest(sample: Sample) -> float:
+    def of_rows(block: Array) -> tuple[Sums, Array]:
+        return [], np.fmax.reduce(block, axis=1, keepdims=True)
+
+    values = sample.rows.sweep(of_rows, 1)[1] if isinstance(sample, Curves) else sample.values
+    return float(np.nanmax(values))
+
+
 def mapped(sample: Sample, function: Callable[[Array], Array]) -> Sample:
     """With a function applied to each value. A Dask array stays one."""
     if not isinstance(sample, Curves):

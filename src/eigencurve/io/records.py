@@ -15,6 +15,15 @@ from eigencurve.data.subjects import Subjects
 from eigencurve.dense.methods import Dense, Gappy, Smooth
 from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
+from eigencurve.families.density.method import Density, DensityScorer, Quantiles
+from eigencurve.families.latent.counts import Linear, Quadratic
+from eigencurve.families.latent.curves import LatentCurves
+from eigencurve.families.latent.detail import Detail
+from eigencurve.families.latent.method import Latent
+from eigencurve.families.latent.response import Binomial
+from eigencurve.families.latent.scorer import LatentScorer
+from eigencurve.families.links import Log, Logit
+from eigencurve.families.lognormal import Logarithms, LogNormal, LogScorer
 from eigencurve.forecasting import Backtest, Forecast
 from eigencurve.joint import Joint
 from eigencurve.joint.link import Link
@@ -128,6 +137,24 @@ register(
     Record("linked", Linked, "models link loadings reference"),
     Record("one-of-linked", OneOfLinked, "models link loadings reference name"),
     Record("link", Link, "mean covariance converged"),
+    # Families
+    Record("lognormal", LogNormal, "inner"),
+    Record("density", Density, "inner"),
+    Record("latent", Latent, "response rank has_detail"),
+    Record("logarithms-space", Logarithms, "domain"),
+    Record("log-link", Log, "domain"),
+    Record("logit-link", Logit, "domain"),
+    Record("quantile-space", Quantiles, "domain axis unit support"),
+    Record("log-scorer", LogScorer, "inner"),
+    Record("density-scorer", DensityScorer, "inner"),
+    Record("latent-scorer", LatentScorer, "curves stretches reference lengths"),
+    Record(
+        "latent-curves", LatentCurves, "response lattice points functions coefficients moves detail"
+    ),
+    Record("latent-detail", Detail, "values variances"),
+    Record("binomial", Binomial, "floor"),
+    Record("quadratic-counts", Quadratic, "floor dispersion level"),
+    Record("linear-counts", Linear, "floor dispersion level"),
     # Limits
     Record("reference", Reference, "usual"),
     Record("bulk", Bulk, "origin unit modes held_out rank curves_left_out cells_left_out"),

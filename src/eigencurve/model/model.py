@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
-from eigencurve.data import Curves, Domain, SparseCurves
+from eigencurve.data import Domain, SparseCurves
 from eigencurve.data.axis import as_axes
 from eigencurve.data.checks import check_count, refuse_options
 from eigencurve.data.intake import Sample
@@ -134,7 +134,7 @@ class Model(Expansion):
         return cast(SparseCurves, self._adjusted(self.scorer.visits(self, data)))
 
     def _adjusted(self, sample: Sample) -> Sample:
-        return self.adjustment.removed_from(sample, self.domain) if self.adjustment else sample
+        return self.scorer.adjusted(self, self.adjustment, sample) if self.adjustment else sample
 
     def transform(self, data: Any) -> Array:
         """The (n, K) scores of curves, which may have gaps, or of visits."""
@@ -143,12 +143,10 @@ class Model(Expansion):
     def reconstruct(self, data: Any) -> Array:
         """Curves as the kept components describe them."""
         sample = self.scorer.conform(self, data)
-        curves = self.inverse_transform(self.transform(sample))
+        points, domain = self.centre + self.transform(sample) @ self.basis, self.space.domain
         if self.adjustment and not sample.is_adjusted:
-            curves += np.tensordot(
-                self.adjustment.terms(sample), self.adjustment.on(self.domain), 1
-            )
-        return curves
+            points += self.adjustment.terms(sample) @ domain.flatten(self.adjustment.on(domain))
+        return self._show(points)
 
     def trajectories(
         self,
@@ -209,8 +207,11 @@ class Model(Expansion):
         return self._paths(data, noise, derivative).at(ids, times, level)
 
     def _paths(self, data: Any, noise: bool | None, derivative: int) -> Paths:
-        if not self.space.is_linear:
-            raise ValueError("Trajectories need a linear model; fit one with ec.fit.")
+        if not self.space.is_pointwise:
+            raise ValueError(
+                "Trajectories need a linear model of each point, on some scale; elastic models "
+                "and densities describe whole curves. Use reconstruct."
+            )
         if self.domain.parts:
             raise ValueError("A trajectory needs curves of one variable: use model[name].")
         axis, sample = self.domain.curve_axis("A trajectory"), self.scorer.on_any_grid(self, data)
@@ -220,9 +221,8 @@ class Model(Expansion):
             refuse_options("past the second", derivative=derivative > 2)
             refuse_options("to a derivative, which is never measured", noise=noise)
             return paths.differentiated(derivative)
-        if noise is None and self.scorer.predicts_scores:
-            noise = isinstance(sample, Curves)
-        return paths.of_measurements(noise)
+        default = self.scorer.measures_by_default(sample)
+        return paths.of_measurements(default if noise is None else noise)
 
     def discounted(self, data: Any) -> Any:
         """A frame of the visits that count as gross errors: their `id`, `time` and `value`."""

@@ -42,7 +42,7 @@ class Paths:
         if self.adjustment:
             fitted += self.adjustment.terms(visits) @ self.adjustment.at(places, self.derivative)
         fitted[:, self.axis.in_holes(places)] = np.nan
-        return Interval(fitted, fitted - width, fitted + width)
+        return self.predictor.band(fitted, width, level, simultaneous)
 
     def on(self, grid: Any, level: float | None, simultaneous: bool) -> Trajectories:
         if level is None:

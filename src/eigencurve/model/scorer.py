@@ -9,6 +9,7 @@ import numpy as np
 from eigencurve.data import Curves, SparseCurves
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample
+from eigencurve.model.adjustment import Adjustment
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Verdict
 from eigencurve.model.process import Posterior
@@ -72,6 +73,14 @@ class Scorer(ABC):
         if isinstance(sample, Curves):
             return SparseCurves.from_curves(sample.with_values(sample.values, model.domain.axes))
         return sample
+
+    def adjusted(self, model: Expansion, adjustment: Adjustment, sample: Sample) -> Sample:
+        """A sample whose scores are of what its covariates leave."""
+        return adjustment.removed_from(sample, model.domain)
+
+    def measures_by_default(self, sample: Sample) -> bool | None:
+        """Whether this sample's bands are for measurements; None leaves it to the predictor."""
+        return isinstance(sample, Curves) if self.predicts_scores else None
 
     @abstractmethod
     def as_fitted(self, model: Expansion, sample: Sample) -> Sample:

@@ -102,6 +102,12 @@ class Predictor:
         fitted, width = zip(*parallel_map(task, list(visits.batches(size))))
         return np.concatenate(fitted), np.concatenate(width)
 
+    def band(
+        self, fitted: Array, width: Array, level: float | None, simultaneous: bool
+    ) -> Interval:
+        """On the data's scale, from what `predict` gave."""
+        return Interval(fitted, fitted - width, fitted + width)
+
     def _predict_batch(
         self,
         target: Target,

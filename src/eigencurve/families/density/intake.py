@@ -11,8 +11,9 @@ from eigencurve.families.density.quantiles import Shape
 from eigencurve.families.values import is_count, require
 from eigencurve.numerics import Array, quadrature
 
-#: The default grid has these many points, and passes the data by this share of its range.
-_POINTS, _MARGIN = 301, 0.1
+#: The default grid has these many points. It holds all but this tail of every sample, and goes on
+#: by this share of its range.
+_POINTS, _TAIL, _MARGIN = 301, 0.01, 0.2
 #: A row whose sum or integral is this close to 1 was meant to have it.
 _ROUNDED = 0.02
 #: A sample with more than this share outside the grid would no longer be itself.
@@ -53,7 +54,7 @@ def _widths(ascending: Array) -> Array:
 
 def from_samples(visits: SparseCurves, axis: Axis | None) -> Curves:
     """Each subject's values are a sample, whatever their times."""
-    axis = axis or Axis(_default_points(visits.values), visits.value_label)
+    axis = axis or Axis(_default_points(visits), visits.value_label)
     points, heights = np.sort(axis.points), np.empty((len(visits), len(axis)))
     for row, name in enumerate(visits.ids):
         values, counts = np.unique(visits.subject(row)[1], return_counts=True)
@@ -71,13 +72,15 @@ def from_samples(visits: SparseCurves, axis: Axis | None) -> Curves:
     return _labelled(Curves(heights, axis).labelled_as(visits), note)
 
 
-def _default_points(values: Array) -> Array:
+def _default_points(visits: SparseCurves) -> Array:
     """Half even and half following the values, so that a long tail leaves the bulk its detail."""
-    low, high = values.min(), values.max()
+    values, tails = visits.values, [_TAIL, 1 - _TAIL]
+    ends = np.array([np.quantile(own, tails) for own in np.split(values, visits.starts[1:-1])])
+    low, high = ends.min(), ends.max()
     if low == high:
-        raise ValueError("Every value is the same, so there are no densities.")
+        raise ValueError("Nearly every value is the same, so there are no densities.")
     first, last = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
-    even = np.linspace(max(first, 0) if low >= 0 else first, last, 4 * _POINTS)
+    even = np.linspace(max(first, 0) if values.min() >= 0 else first, last, 4 * _POINTS)
     pooled = values[evenly(len(values), _POOLED_VALUES)]
     lower, middle, upper = np.quantile(pooled, [0.05, 0.5, 0.95])
     crowded = np.arctan((even - middle) / max(upper - lower, 1e-3 * (high - low)))

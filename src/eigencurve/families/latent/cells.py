@@ -15,6 +15,8 @@ from eigencurve.numerics import Array
 
 #: A block has about these many observed cells, which stay in the cache, among at most these many.
 _SEEN_CELLS, _ALL_CELLS = 20_000, 200_000
+#: With fewer subjects in a block, its sums at each time would outweigh its cells.
+_LEAST_HEIGHT = 32
 
 
 class Block(NamedTuple):
@@ -53,7 +55,7 @@ def blocks_of(sample: Sample, lattice: Array) -> list[Block]:
     """Each observation counts at the nearest time of the lattice."""
     count = len(sample)
     seen = len(lattice) if isinstance(sample, Curves) else min(sample.counts.mean(), len(lattice))
-    height = int(min(_SEEN_CELLS / seen, _ALL_CELLS / len(lattice)))
+    height = max(int(min(_SEEN_CELLS / seen, _ALL_CELLS / len(lattice))), _LEAST_HEIGHT)
     parts = [slice(first, min(first + height, count)) for first in range(0, count, height)]
     if isinstance(sample, Curves):
         tables = _tables_of_curves(sample, lattice, parts)

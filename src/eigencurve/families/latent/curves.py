@@ -10,6 +10,7 @@ from eigencurve.data import SparseCurves
 from eigencurve.data.arrays import evenly
 from eigencurve.data.intake import Sample
 from eigencurve.families.latent.cells import blocks_of
+from eigencurve.families.latent.detail import Detail
 from eigencurve.families.latent.posterior import Loadings, Posterior, flat
 from eigencurve.families.latent.response import Response
 from eigencurve.families.links import refuse_derivative
@@ -35,13 +36,23 @@ class LatentCurves:
     coefficients: Array
     #: Changes to the coefficients that the data would also allow: (draws, splines, 1 + rank).
     moves: Array
+    #: A further term of the mean, at the lattice.
+    detail: Detail | None = None
 
     def splines(self, times: Array) -> Array:
         return resample(self.functions.T, self.points, times).T
 
     def table(self, times: Array) -> Array:
         """The mean, and then the factor's columns."""
-        return self.splines(times) @ self.coefficients
+        table = self.splines(times) @ self.coefficients
+        if self.detail is not None:
+            table[:, 0] += np.interp(times, self.lattice, self.detail.values)
+        return table
+
+    def detail_variance(self, times: Array) -> Array:
+        if self.detail is None:
+            return np.zeros(len(times))
+        return np.interp(times, self.lattice, self.detail.variances)
 
     @property
     def loadings(self) -> Loadings:
@@ -53,7 +64,7 @@ class LatentCurves:
         )
 
     def predictor(self) -> "LatentPredictor":
-        table, nothing = self.functions @ self.coefficients, np.zeros(len(self.points))
+        table, nothing = self.table(self.points), np.zeros(len(self.points))
         process = Process(self.points, table[:, 0], table[:, 1:], nothing, nothing)
         return LatentPredictor(process, [], curves=self)
 
@@ -80,10 +91,13 @@ class LatentPredictor(Predictor):
         variance = flat(posterior.covariances) @ Loadings(self.curves.response, table).products.T
         squares = np.einsum("dtk,dtl->tkl", moves, moves)
         variance += flat(lifted[:, :, None] * lifted[:, None]) @ flat(squares).T
+        variance += (of_detail := self.curves.detail_variance(grid))
         quantile: Array | float = _normal_quantile(level)
         if simultaneous and not self.noise_is_curve:
             some = np.argsort(grid)[evenly(len(grid), _PATH_POINTS)]
-            largest = _largest_errors(posterior, table[some, 1:], moves[:, some], level)
+            largest = _largest_errors(
+                posterior, table[some, 1:], moves[:, some], of_detail[some], level
+            )
             quantile = np.maximum(largest, quantile)[:, None]
         return fitted, quantile * np.sqrt(np.maximum(variance, 0))
 
@@ -107,12 +121,16 @@ def _normal_quantile(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def _largest_errors(posterior: Posterior, factor: Array, moves: Array, level: float) -> Array:
+def _largest_errors(
+    posterior: Posterior, factor: Array, moves: Array, of_detail: Array, level: float
+) -> Array:
     """The quantile of each subject's largest standardised error, by simulation."""
-    normals = np.random.default_rng(0).standard_normal((_PATHS, factor.shape[1] + len(moves)))
+    generator = np.random.default_rng(0)
+    normals = generator.standard_normal((_PATHS, factor.shape[1] + len(moves)))
+    detail = generator.standard_normal((_PATHS, len(factor))) * np.sqrt(of_detail)
     quantiles = []
     for lifted, covariance in zip(posterior.lifted, posterior.covariances):
         root = np.vstack([(factor @ np.linalg.cholesky(covariance)).T, moves @ lifted])
-        root /= np.linalg.norm(root, axis=0)
-        quantiles.append(np.quantile(np.abs(normals @ root).max(axis=1), level))
+        errors = (normals @ root + detail) / np.sqrt(np.square(root).sum(axis=0) + of_detail)
+        quantiles.append(np.quantile(np.abs(errors).max(axis=1), level))
     return np.array(quantiles)

@@ -16,6 +16,8 @@ _MAX_LATTICE = 180
 _MOST_SPLINES, _FINER_MEAN = 30, 3
 #: Functions are tabulated at no fewer points than these, and interpolated linearly between them.
 _FINE_POINTS = 256
+#: Second differences leave straight lines free. Third ones were no more accurate, took twice the
+#: steps, and bent steeply through stretches of zeros.
 _ORDER = 2
 
 
@@ -31,15 +33,17 @@ class Design:
     roughness: Array
     #: The factor is made of these many of the first splines.
     factor_size: int
+    #: Whether the mean also has a term of its own at each time.
+    has_detail: bool = False
 
     @classmethod
-    def of(cls, times: Array, observations: int, axis: Axis) -> Self:
+    def of(cls, times: Array, observations: int, axis: Axis, has_detail: bool = False) -> Self:
         """For observations at these distinct, ascending times, and results on an axis."""
         periodic = axis.period is not None
         first = axis.span[0] if periodic else times[0]
         last = first + axis.period if axis.period else times[-1]
         clock = _clock(np.array([first, last]) if periodic else times)
-        lattice = _lattice(times, clock(times))
+        lattice = times if has_detail else _lattice(times, clock(times))
         factor_size = min(8 + round(observations**0.25), _MOST_SPLINES)
         size = max(min(_FINER_MEAN * factor_size, len(lattice) + 2), 4)
         splines = psplines(size, _ORDER, periodic)
@@ -55,7 +59,7 @@ class Design:
         points = np.unique(np.r_[even, lattice, axis.points])
         functions = splines.evaluate(clock(points), 0) @ directions
         basis = functions[np.searchsorted(points, lattice)]
-        return cls(lattice, basis, points, functions, roughness, min(factor_size, size))
+        return cls(lattice, basis, points, functions, roughness, min(factor_size, size), has_detail)
 
     def free(self, rank: int) -> Array:
         """Which coefficients are in use, of a table with a column for the mean and each factor."""

@@ -26,7 +26,8 @@ def estimate_effects(
     """Effects on one subject's latent curve. Their size depends on how much subjects vary, which
     the pooled fit overstates by the effects themselves; so the curves are fitted once more."""
     curves, axis = cast(LatentScorer, pooled.scorer).curves, pooled.domain.compact().axes[0]
-    splines, blocks = Gathered.of(pooled.conform(sample), pooled.domain.axes[0])
+    has_detail = curves.detail is not None
+    splines, blocks, *_ = Gathered.of(pooled.conform(sample), pooled.domain.axes[0], has_detail)
     loadings = Loadings(curves.response, curves.table(splines.lattice))
     information = sum(
         loadings.expected(block, loadings.posterior(block)).weights.sum() for block in blocks

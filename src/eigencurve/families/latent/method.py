@@ -12,11 +12,14 @@ from eigencurve.families.latent.cells import Block, blocks_of
 from eigencurve.families.latent.counts import Quadratic
 from eigencurve.families.latent.curves import LatentCurves
 from eigencurve.families.latent.design import Design
+from eigencurve.families.latent.detail import is_missed
+from eigencurve.families.latent.posterior import Loadings
 from eigencurve.families.latent.response import Binomial, Response
 from eigencurve.families.latent.scorer import LatentScorer
 from eigencurve.families.latent.solver import State
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.model.reference import scattered
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.result import design_notes
@@ -25,29 +28,41 @@ from eigencurve.sparse.result import design_notes
 RESPONSES = {response.family: response for response in (Binomial(), Quadratic())}
 #: These many draws of the coefficients give their part of a band's width to about a tenth.
 _DRAWS = 40
+#: The mean may have a term at each of up to these many times, if each has these many observations.
+_MAX_DETAILED, _SHARED_BY = 10_000, 10
+#: Whether it needs them is judged from about these many observations.
+_CHECKED_CELLS = 500_000
 #: By default, the modes that the likelihood needs are kept up to this share of the variance.
 _NEARLY_ALL = 0.99
 
 
 class Gathered(NamedTuple):
-    """A sample as the solver takes it."""
+    """A sample as the solver takes it, with its distinct times."""
 
     design: Design
     blocks: list[Block]
+    times: Array
+    observations: int
 
     @classmethod
-    def of(cls, sample: Sample, axis: Axis) -> Self:
+    def of(cls, sample: Sample, axis: Axis, has_detail: bool) -> Self:
         if isinstance(sample, Curves):
             seen = len(sample) - sample.count_gaps()
             times, observations = np.sort(axis.points[seen > 0]), int(seen.sum())
         else:
             times, observations = sample.distinct_times, len(sample.times)
         if len(times) < 2:
-            raise ValueError(
-                "Every observation is at the same time, so there are no curves to fit."
-            )
-        design = Design.of(times, observations, axis)
-        return cls(design, blocks_of(sample, design.lattice))
+            raise ValueError("Every value is at the same time, so there are no curves to fit.")
+        design = Design.of(times, observations, axis, has_detail)
+        return cls(design, blocks_of(sample, design.lattice), times, observations)
+
+    def has_more_detail(self, curves: LatentCurves, sample: Sample) -> bool:
+        """Than these curves' mean, at times that many subjects share."""
+        if not _SHARED_BY * len(self.times) <= self.observations or len(self.times) > _MAX_DETAILED:
+            return False
+        count = max(_CHECKED_CELLS * len(sample) // self.observations, _SHARED_BY)
+        blocks = blocks_of(sample.take(scattered(len(sample), count)), self.times)
+        return is_missed(Loadings(curves.response, curves.table(self.times)), blocks)
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,8 @@ class Latent(Method):
     #: How many modes the latent process has. Without it, the likelihood chooses that and the
     #: kind of response.
     rank: int | None = None
+    #: Whether the mean has a term at each time. That too is chosen, unless the rank is given.
+    has_detail: bool = False
 
     name = "latent"
     options = ("periodic", "quadrature", "weights")
@@ -89,14 +106,21 @@ class Latent(Method):
             sample = sample.with_values(sample.values, domain.axes)
         elif axis.period is not None:
             sample = sample.with_visits(axis.locate(sample.times), sample.values)
-        design, blocks = Gathered.of(sample, axis)
-        _check_variation(blocks)
+        gathered = Gathered.of(sample, axis, self.has_detail)
+        _check_variation(gathered.blocks)
         with blas_threads(1):
-            state, stands_out = rank.fit(design, self.response, blocks, selection.least, self.rank)
-        estimate = _estimate(state, domain, selection)._replace(stands_out=stands_out)
+            state, stands_out = rank.fit(
+                gathered.design, self.response, gathered.blocks, selection.least, self.rank
+            )
+        curves, may_add_detail = _curves(state), self.rank is None and not self.has_detail
+        if may_add_detail and gathered.has_more_detail(curves, sample):
+            return replace(self, has_detail=True).fit(sample, domain, selection)
+        estimate = _estimate(curves, state, domain, selection)._replace(stands_out=stands_out)
         if isinstance(sample, SparseCurves):
             estimate = estimate._replace(notes=estimate.notes + design_notes(sample, domain))
-        return assemble(Latent(state.response, state.rank), estimate, sample, domain)
+        return assemble(
+            replace(self, response=state.response, rank=state.rank), estimate, sample, domain
+        )
 
 
 def _check_variation(blocks: list[Block]) -> None:
@@ -125,11 +149,13 @@ def _moves(state: State) -> Array:
     return moves.mT.copy()
 
 
-def _estimate(state: State, domain: Domain, selection: Selection) -> Estimate:
-    design, response = state.design, state.response
-    curves = LatentCurves(
-        response, design.lattice, design.points, design.functions, state.coefficients, _moves(state)
-    )
+def _curves(state: State) -> LatentCurves:
+    design = state.design
+    splines = design.lattice, design.points, design.functions
+    return LatentCurves(state.response, *splines, state.coefficients, _moves(state), state.detail)
+
+
+def _estimate(curves: LatentCurves, state: State, domain: Domain, selection: Selection) -> Estimate:
     table, root = curves.table(domain.compact().axes[0].points), np.sqrt(domain.weights)
     _, singular, vectors = np.linalg.svd(table[:, 1:].T * root, full_matrices=False)
     eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
@@ -137,9 +163,9 @@ def _estimate(state: State, domain: Domain, selection: Selection) -> Estimate:
     count = selection.count(eigenvalues, total)
     if selection.rule == "default":
         count = max(count, Selection.of(_NEARLY_ALL).count(eigenvalues, total))
-    stretches = unusual.stretch_count(state.information, design.lattice)
+    stretches = unusual.stretch_count(state.information, curves.lattice)
     return Estimate(
-        response.link.of(domain),
+        curves.response.link.of(domain),
         table[:, 0].copy(),
         vectors[:count] / root,
         eigenvalues,
@@ -147,5 +173,5 @@ def _estimate(state: State, domain: Domain, selection: Selection) -> Estimate:
         LatentScorer(curves, stretches),
         converged=state.converged,
         iterations=state.steps,
-        notes=response.notes,
+        notes=curves.response.notes,
     )

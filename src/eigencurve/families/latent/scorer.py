@@ -77,7 +77,7 @@ class LatentScorer(Scorer):
         """Also each stretch's part in the two squared measures, as multiples of their limits."""
         assert self.reference is not None, "a fit remembers its limits"
         measures, departures = unusual.measure(self.curves, sample, self.stretches)
-        verdict = self.reference.usual.judge(measures, alarm)
+        verdict = unusual.judged(self.reference.usual, measures, alarm)
         parts = _shared(verdict.residual / verdict.residual_limit, departures.from_curve)
         parts += _shared(verdict.distance / verdict.distance_limit, departures.from_mean)
         return verdict, parts, departures

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigencurve.families.latent.cells import Block
 from eigencurve.families.latent.design import Design
+from eigencurve.families.latent.detail import Detail
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings, Posterior, flat
 from eigencurve.families.latent.response import Response
 from eigencurve.numerics import Array
@@ -17,7 +18,7 @@ _MAX_STEPS = 400
 #: Prior deviations of a coefficient of the mean, and of the factor. They are far beyond what is
 #: usual on a log scale, and only keep curves finite where the data has nothing but zeros or ones.
 _MEAN_PRIOR, _FACTOR_PRIOR = 30.0, 3.0
-_LEAST_PENALTY, _MOST_PENALTY = 1e-8, 1e8
+_LEAST_PENALTY, _FIRST_PENALTY, _MOST_PENALTY = 1e-8, 1e-3, 1e8
 
 
 class Sums(NamedTuple):
@@ -40,6 +41,7 @@ class State:
     penalties: Array
     #: One for each block.
     posteriors: list[Posterior]
+    detail: Detail | None = None
     #: The lower bound on the log likelihood, and the effective number of parameters.
     bound: float = -np.inf
     freedom: float = 0.0
@@ -57,10 +59,13 @@ class State:
         exposures = np.sum([block.table(block.exposures).sum(axis=0) for block in blocks], axis=0)
         response = response.suited(float(totals.sum() / exposures.sum()))
         crude, weighted = response.crude(totals, exposures), design.basis.T * np.sqrt(exposures)
-        normal = weighted @ design.basis + np.diag(1e-3 * design.roughness + _MEAN_PRIOR**-2)
+        normal = weighted @ design.basis + np.diag(
+            _FIRST_PENALTY * design.roughness + _MEAN_PRIOR**-2
+        )
         mean = np.linalg.solve(normal, weighted @ crude)
         posteriors = [Posterior.prior(block.shape[0], 0) for block in blocks]
-        return cls(design, response, mean[:, None], np.full(1, 1e-3), posteriors)
+        detail = Detail.unknown(len(design.lattice)) if design.has_detail else None
+        return cls(design, response, mean[:, None], np.full(1, _FIRST_PENALTY), posteriors, detail)
 
     @property
     def rank(self) -> int:
@@ -68,7 +73,10 @@ class State:
 
     @property
     def loadings(self) -> Loadings:
-        return Loadings(self.response, self.design.basis @ self.coefficients)
+        table = self.design.basis @ self.coefficients
+        if self.detail is not None:
+            table[:, 0] += self.detail.values
+        return Loadings(self.response, table)
 
     def on(self, blocks: list[Block]) -> Self:
         """The same curves for other subjects."""
@@ -99,7 +107,11 @@ def _step(state: State, blocks: list[Block]) -> State:
         information=sums.moments[:, 0, 0].sum() / sum(block.shape[0] for block in blocks),
         steps=state.steps + 1,
     )
-    state = _maximise(state, sums)
+    before, state = state.coefficients, _maximise(state, sums)
+    if state.detail is not None:  # it takes up the slope that the splines' step has left
+        change = state.design.basis @ (state.coefficients - before)
+        slopes = sums.slopes[:, 0] - np.einsum("tk,tk->t", sums.moments[:, 0], change)
+        state = replace(state, detail=state.detail.improved(slopes, sums.moments[:, 0, 0]))
     return _expand(state) if state.rank else state
 
 

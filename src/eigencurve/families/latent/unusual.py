@@ -14,7 +14,7 @@ from eigencurve.families.latent.curves import LatentCurves
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings
 from eigencurve.families.latent.response import Cells, Expected, Response
 from eigencurve.model.bulk.visits import grown_bulk
-from eigencurve.model.limits import Measures, Squares
+from eigencurve.model.limits import Measures, Squares, Verdict
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import parallel_map
 
@@ -96,6 +96,21 @@ def _measure(loadings: Loadings, members: Array, block: Block) -> tuple[Measures
     spread = np.sqrt(np.square(loadings.factor).sum(axis=1).mean()) + 1e-300
     shifts = posterior.means @ loadings.factor.T @ (members / members.sum(axis=0)) / spread
     return measures, Departures(np.sign(fitted.residuals) * np.sqrt(deviance), shifts)
+
+
+def judged(usual: Measures, measures: Measures, alarm: float) -> Verdict:
+    """Limits are never below the model's own. If most curves are all zero, the bulk has no spread
+    at all, and any event would otherwise be an outlier."""
+    from scipy.special import chdtri
+
+    def nominal(squares: Squares) -> Array:
+        return np.sqrt(squares.expected * chdtri(squares.freedom, alarm / 2) / squares.freedom)
+
+    verdict = usual.judge(measures, alarm)
+    return verdict._replace(
+        distance_limit=np.maximum(verdict.distance_limit, nominal(measures.distance[:, 0])),
+        residual_limit=np.maximum(verdict.residual_limit, nominal(measures.residual[:, 0])),
+    )
 
 
 def usual_measures(curves: LatentCurves, examples: Sample, count: int) -> Measures:
