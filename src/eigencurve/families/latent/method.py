@@ -1,6 +1,6 @@
 """The method for binary and count curves: from a sample to its modes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
