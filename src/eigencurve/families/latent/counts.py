@@ -37,6 +37,8 @@ _LARGEST_RATIO, _MOST_DISPERSION = 5.0, 1e12
 _LEAST_DEVIATION = 0.01
 #: The share of a zero's curvature, or of the count, below which no cell's weight falls.
 _LEAST_WEIGHT = 0.1
+#: Beyond this size, log gammas lose too many digits to be subtracted, though that is quicker.
+_CANCELLING = 1e6
 
 
 @dataclass(frozen=True)
@@ -131,9 +133,11 @@ class Counts(Response):
 
 def _ways(totals: Array, sizes: Array) -> Array:
     """log gamma(y + r) - log gamma(r) - log gamma(y), for totals above zero."""
-    from scipy.special import betaln
+    from scipy.special import betaln, gammaln
 
-    return -betaln(totals, sizes)
+    if sizes.max(initial=0) > _CANCELLING:
+        return -betaln(totals, sizes)
+    return gammaln(totals + sizes) - gammaln(sizes) - gammaln(totals)
 
 
 @dataclass(frozen=True)

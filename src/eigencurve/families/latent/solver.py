@@ -181,9 +181,19 @@ def _expand(state: State) -> State:
     subjects = len(means) * np.eye(state.rank) + factor.T @ factor / _FACTOR_PRIOR**2
     scale = _power(subjects, -0.5)
     root = _power(scale @ squares @ scale, 0.5)
+    root = root @ _least_penalised(factor @ root, state)
     coefficients = np.column_stack([state.coefficients[:, 0] + factor @ shift, factor @ root])
     posteriors = [each.standardised(shift, root) for each in state.posteriors]
     return replace(state, coefficients=coefficients, posteriors=posteriors)
+
+
+def _least_penalised(factor: Array, state: State) -> Array:
+    """The likelihood is the same for any rotation of the factor. This one gives the smoothest
+    direction to the column with the highest penalty, and so on; EM alone would circle around it."""
+    directions = np.linalg.eigh(factor.T * state.design.roughness @ factor).eigenvectors
+    turn = np.empty_like(directions)
+    turn[:, np.argsort(-state.penalties[1:], kind="stable")] = directions
+    return turn * np.where(turn.diagonal() < 0, -1, 1)
 
 
 def _power(matrix: Array, exponent: float) -> Array:
