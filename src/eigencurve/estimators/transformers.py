@@ -10,7 +10,7 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from eigencurve import basis
+from eigencurve import basis, families
 from eigencurve.alignment import fit_elastic
 from eigencurve.data.checks import refuse_options
 from eigencurve.data.conforming import conform
@@ -88,6 +88,9 @@ class FPCA(_Decomposition):
         self.normalise = normalise
         self.robust = robust
         self.family = family
+
+    def _checked(self, X: Any, reset: bool, least: int = 1) -> Any:
+        return super()._checked(families.named(self.family).taken(X), reset, least)
 
     def _model(self, data: Any) -> Model:
         return fit(data, **self.get_params(deep=False))

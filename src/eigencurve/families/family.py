@@ -38,6 +38,10 @@ class Plan(NamedTuple):
 class Family:
     """The Gaussian one, whose ways the others keep unless they say otherwise."""
 
+    def taken(self, data: Any) -> Any:
+        """Data in a form that only this family has, as a sample."""
+        return data
+
     def sample(self, data: Any, grid: Any, dim: str | None, normalise: bool) -> Sample:
         return as_sample(data, grid, dim)
 
@@ -75,12 +79,16 @@ class _Positive(_Transformed):
 
 
 class _Densities(_Transformed):
+    def taken(self, data: Any) -> Any:
+        return intake.as_readings(data)
+
     def sample(self, data: Any, grid: Any, dim: str | None, normalise: bool) -> Sample:
         refuse_options(
             "to densities, whose location and spread it would erase", normalise=normalise
         )
-        sample = as_sample(intake.as_readings(data), grid, dim)
+        sample = as_sample(self.taken(data), grid, dim)
         if not isinstance(sample, SparseCurves):
+            intake.check_is_table(sample)
             return intake.from_table(sample)
         if intake.is_tabulated(sample):
             refuse_options("to densities that have their own", grid=grid)
@@ -107,6 +115,10 @@ class _Densities(_Transformed):
 @dataclass(frozen=True)
 class _Discrete(_Chosen):
     name: str
+
+    def sample(self, data: Any, grid: Any, dim: str | None, normalise: bool) -> Sample:
+        refuse_options(f"to family={self.name!r}, which needs whole numbers", normalise=normalise)
+        return super().sample(data, grid, dim, normalise)
 
     def fit(self, sample: Sample, plan: Plan) -> Model:
         given = plan.options

@@ -17,6 +17,8 @@ class Link(Space):
 
     #: What the latent scale measures.
     scale: ClassVar[str]
+    #: What an average on that scale is, once it is taken back.
+    average: ClassVar[str]
 
     @classmethod
     def of(cls, domain: Domain) -> Self:
@@ -26,8 +28,8 @@ class Link(Space):
     @classmethod
     def remark(cls) -> str:
         return (
-            f"Components, variances and scores are on the {cls.scale} scale. The mean, the modes "
-            "and predicted curves are taken back from it, so they are medians."
+            f"Components, scores, variances and differences are on the {cls.scale} scale. Modes "
+            f"and predicted curves are taken back from it, and the mean is {cls.average}."
         )
 
     @staticmethod
@@ -58,6 +60,7 @@ class Link(Space):
 @dataclass(frozen=True, eq=False)
 class Log(Link):
     scale = "log"
+    average = "a geometric one"
 
     @staticmethod
     def inverse(points: Array) -> Array:
@@ -68,6 +71,7 @@ class Log(Link):
 @dataclass(frozen=True, eq=False)
 class Logit(Link):
     scale = "log odds"
+    average = "the chance at the average log odds"
 
     @staticmethod
     def inverse(points: Array) -> Array:

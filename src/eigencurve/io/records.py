@@ -16,7 +16,7 @@ from eigencurve.dense.methods import Dense, Gappy, Smooth
 from eigencurve.dense.stream import Streamed
 from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.families.density.method import Density, DensityScorer, Quantiles
-from eigencurve.families.latent.counts import Linear, Quadratic
+from eigencurve.families.latent.counts import Bursts, Quadratic
 from eigencurve.families.latent.curves import LatentCurves
 from eigencurve.families.latent.detail import Detail
 from eigencurve.families.latent.method import Latent
@@ -154,7 +154,7 @@ register(
     Record("latent-detail", Detail, "values variances"),
     Record("binomial", Binomial, "floor"),
     Record("quadratic-counts", Quadratic, "floor dispersion level"),
-    Record("linear-counts", Linear, "floor dispersion level"),
+    Record("burst-counts", Bursts, "floor dispersion level power"),
     # Limits
     Record("reference", Reference, "usual"),
     Record("bulk", Bulk, "origin unit modes held_out rank curves_left_out cells_left_out"),

@@ -19,10 +19,17 @@ _ROUNDED = 0.02
 #: A sample with more than this share outside the grid would no longer be itself.
 _MOST_OUTSIDE = 0.1
 _POOLED_VALUES = 200_000
+_FOR_SAMPLES = "for raw samples give a mapping from ids to values, such as dict(enumerate(rows))."
 
 
 def as_readings(data: Any) -> Any:
-    """A mapping from ids to raw samples, or a list of samples of unequal sizes, as visits."""
+    """Raw samples as visits: from a mapping by id, a pandas column grouped by id or holding
+    arrays, or a list of samples of unequal sizes. Any other data is left as it is."""
+    label = None
+    if type(data).__name__ == "SeriesGroupBy":
+        label, data = data.obj.name, dict(iter(data))
+    elif type(data).__name__ == "Series" and hasattr(data, "items") and data.dtype == object:
+        label, data = data.name, _by_id(data)
     is_ragged = isinstance(data, list | tuple) and len({np.size(each) for each in data}) > 1
     if not (is_ragged or isinstance(data, Mapping)):
         return data
@@ -32,7 +39,28 @@ def as_readings(data: Any) -> Any:
     if 0 in sizes or not sizes:
         raise ValueError("Each subject needs a sample of values, but one is empty.")
     ids = np.repeat(list(samples), sizes)
-    return SparseCurves(ids, np.concatenate(list(map(np.arange, sizes))), np.concatenate(values))
+    visits = SparseCurves(ids, np.concatenate(list(map(np.arange, sizes))), np.concatenate(values))
+    visits.value_label = visits.value_label if label is None else str(label)
+    return visits
+
+
+def _by_id(column: Any) -> dict[Any, Any]:
+    if not column.index.is_unique:
+        raise ValueError("Each sample needs an id of its own, but the index repeats some.")
+    return dict(column.items())
+
+
+def check_is_table(curves: Curves) -> None:
+    """Rows without a grid could as well be raw samples, unless they add up as densities do."""
+    if curves.has_grid or not curves.domain().is_curve:
+        return
+    values = curves.rows.read()
+    areas = values @ _widths(curves.axes[0].points)
+    if not (_is_one(values.sum(axis=1)) | _is_one(areas)).all():
+        raise ValueError(
+            "These rows could be histograms or raw samples. For histograms or heights give their "
+            f"grid; {_FOR_SAMPLES}"
+        )
 
 
 def is_tabulated(visits: SparseCurves) -> bool:
@@ -91,7 +119,8 @@ def _default_points(visits: SparseCurves) -> Array:
 def from_table(curves: Curves) -> Curves:
     """Rows of counts or of shares are histograms, whose bins are centred on the grid's points."""
     axis = curves.domain().curve_axis("family='density'")
-    require(curves, lambda values: values >= 0, "density", "needs heights or counts, from 0.")
+    advice = f"needs heights or counts, from 0, in a table; {_FOR_SAMPLES}"
+    require(curves, lambda values: values >= 0, "density", advice)
     if curves.count_gaps().any():
         raise ValueError("family='density' needs whole curves: a gap hides an unknown share.")
     points, values = np.sort(axis.points), curves.rows.read()[:, axis.order].astype(float)

@@ -105,3 +105,6 @@ class DensityScorer(TransformedScorer):
             data = data.to_curves()
         curves = cast(Curves, conform(data, domain, False, model.reading))
         return intake.from_table(curves.with_values(curves.values, domain.axes))
+
+    def on_any_grid(self, model: Expansion, data: Any) -> Sample:
+        return self.conform(model, data)

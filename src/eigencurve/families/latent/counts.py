@@ -1,6 +1,6 @@
-"""Counts that may vary more than Poisson's: the negative binomials of Cameron and Trivedi (1986).
+"""Counts that may vary more than Poisson's: negative binomials of variance m + c m^power.
 
-Both have a size r and odds o, with the mean r o and the log likelihood
+All have a size r and odds o, with the mean r o and the log likelihood
 log gamma(y + r) - log gamma(r) + y log(o) - (y + r) log(1 + o).
 """
 
@@ -37,6 +37,9 @@ _LARGEST_RATIO, _MOST_DISPERSION = 5.0, 1e12
 _LEAST_DEVIATION = 0.01
 #: The share of a zero's curvature, or of the count, below which no cell's weight falls.
 _LEAST_WEIGHT = 0.1
+#: After the square, these powers of the mean are tried in turn for the variance beyond Poisson's.
+#: With 0, a run of zeros would say too little of its mean for the fit to settle.
+_POWERS = (1.0, 0.5)
 #: Beyond this size, log gammas lose too many digits to be subtracted, though that is quicker.
 _CANCELLING = 1e6
 
@@ -89,10 +92,18 @@ class Counts(Response):
     def crude(self, totals: Array, exposures: Array) -> Array:
         return np.log((totals + 0.5) / (exposures + 0.5))
 
+    @abstractmethod
+    def unpulled(self, cells: Cells) -> Expected:
+        """As `expected`, but without the floor."""
+
     def pull(self, cells: Cells) -> Array:
         """What cancels the slope of a zero whose mean is at the floor."""
-        size, odds = self.size_and_odds(np.array(self.floor))
-        return np.where(cells.totals, 0, size * np.log1p(odds) * cells.exposures)
+        zero = Cells(np.zeros(1), np.ones(1), np.log([self.floor]), np.zeros(1))
+        return np.where(cells.totals, 0, -self.unpulled(zero).residuals * cells.exposures)
+
+    def expected(self, cells: Cells) -> Expected:
+        found = self.unpulled(cells)
+        return found._replace(residuals=found.residuals + self.pull(cells))
 
     def sums(self, cells: Cells, expected: Expected) -> Array:
         unpulled = expected._replace(residuals=expected.residuals - self.pull(cells))
@@ -149,17 +160,16 @@ class Quadratic(Counts):
         return f"m + {self.dispersion:.3g} m²"
 
     @property
-    def rival(self) -> "Linear | None":
-        return Linear(self.floor, self.excess, self.level) if self.excess > _SLIGHT_EXCESS else None
+    def rival(self) -> "Bursts | None":
+        return Bursts(self.floor, self.excess, self.level) if self.excess > _SLIGHT_EXCESS else None
 
     def size_and_odds(self, means: Array) -> tuple[Any, Any]:
         return 1 / self.dispersion, self.dispersion * means
 
-    def expected(self, cells: Cells) -> Expected:
+    def unpulled(self, cells: Cells) -> Expected:
         trials = cells.totals + cells.exposures / self.dispersion
         log_odds = cells.centre + np.log(self.dispersion)
-        found = logistic(cells.totals, trials, log_odds, cells.variance)
-        return found._replace(residuals=found.residuals + self.pull(cells))
+        return logistic(cells.totals, trials, log_odds, cells.variance)
 
     def log_likelihood(self, cells: Cells, expected: Expected) -> float:
         some = cells.totals > 0
@@ -176,40 +186,51 @@ class Quadratic(Counts):
 
 
 @dataclass(frozen=True)
-class Linear(Counts):
-    """Events come in bursts. The odds are fixed, and the log size follows x."""
+class Bursts(Counts):
+    """Events come in bursts. The log size follows x, and the odds are `dispersion` times
+    (mean / level)^(power - 1). So the variance beyond Poisson's grows as this power of the mean."""
+
+    power: float = 1.0
 
     @property
     def variance_in_words(self) -> str:
-        return f"{1 + self.dispersion:.3g} m"
+        if self.power == 1:
+            return f"{1 + self.dispersion:.3g} m"
+        return f"m + {self.dispersion * self.level ** (1 - self.power):.3g} m^{self.power:g}"
+
+    @property
+    def rival(self) -> Self | None:
+        lower = [power for power in _POWERS if power < self.power]
+        return replace(self, power=lower[0]) if lower else None
 
     def size_and_odds(self, means: Array) -> tuple[Any, Any]:
-        return means / self.dispersion, self.dispersion
+        odds = self.dispersion * (means / self.level) ** (self.power - 1)
+        return means / odds, odds
 
-    def _sizes(self, cells: Cells) -> tuple[Array, Array]:
-        """At each node; and the deviations by which the nodes are spaced."""
+    def _at_nodes(self, cells: Cells) -> tuple[Array, Array, Array]:
+        """The sizes and the odds; and the deviations by which the nodes are spaced."""
         deviation = np.maximum(np.sqrt(cells.variance), _LEAST_DEVIATION)
         latent = (cells.centre + NODES[:, None] * deviation).clip(-LARGEST, LARGEST)
-        return np.exp(latent) * (cells.exposures / self.dispersion), deviation
+        sizes, odds = self.size_and_odds(np.exp(latent))
+        return sizes * cells.exposures, odds, deviation
 
-    def expected(self, cells: Cells) -> Expected:
+    def unpulled(self, cells: Cells) -> Expected:
         from scipy.special import digamma
 
-        (sizes, deviation), some = self._sizes(cells), cells.totals > 0
-        of_zero = np.log1p(self.dispersion) * (MASSES @ sizes)
-        kernel, residuals, weights = -of_zero, self.pull(cells) - of_zero, of_zero.copy()
-        totals, sizes = cells.totals[some], sizes[:, some]
-        slopes = sizes * (digamma(totals + sizes) - digamma(sizes))
-        kernel[some] += MASSES @ _ways(totals, sizes)
-        residuals[some] += MASSES @ slopes
-        weights[some] -= (MASSES * NODES) @ slopes / deviation[some]  # by Stein's lemma
+        (sizes, odds, deviation), some = self._at_nodes(cells), cells.totals > 0
+        totals, used = cells.totals[some], sizes[:, some]
+        # Slopes in the logarithms of the size and of the odds.
+        in_size, in_odds = -sizes * np.log1p(odds), (cells.totals - sizes * odds) / (1 + odds)
+        kernel = MASSES @ in_size
         # A burst where little was expected has a likelihood that curves the wrong way.
-        least = _LEAST_WEIGHT * np.minimum(of_zero, cells.totals)
-        return Expected(kernel, residuals, np.maximum(weights, least))
-
-    def log_likelihood(self, cells: Cells, expected: Expected) -> float:
-        return float(expected.kernel.sum() - cells.totals.sum() * np.log1p(1 / self.dispersion))
+        least = _LEAST_WEIGHT * np.minimum(-kernel, cells.totals)
+        kernel[some] += MASSES @ (_ways(totals, used) - totals * np.log1p(1 / odds[:, some]))
+        in_size[:, some] += used * (digamma(totals + used) - digamma(used))
+        slopes = (2 - self.power) * in_size + (self.power - 1) * in_odds
+        weights = -(MASSES * NODES) @ slopes / deviation  # by Stein's lemma
+        return Expected(kernel, MASSES @ slopes, np.maximum(weights, least))
 
     def slopes(self, cells: Cells, expected: Expected) -> Array:
-        means = self.dispersion * (MASSES @ self._sizes(cells)[0])
-        return (cells.totals - means) / (1 + self.dispersion) - expected.residuals
+        sizes, odds, _ = self._at_nodes(cells)
+        in_odds = MASSES @ ((cells.totals - sizes * odds) / (1 + odds))
+        return (in_odds - expected.residuals) / (2 - self.power)

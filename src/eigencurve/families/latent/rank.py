@@ -45,9 +45,11 @@ def fit(
             state = solve(_widened(state, some), some, _UNCOMPARED * _tolerance(some))
     else:
         state, stands_out = _search(state, some, least, most)
-        if (rival := state.response.rival) is not None:
+        while (rival := state.response.rival) is not None:
             other = _search(mean_alone(rival), some, least, most)
-            state, stands_out = max((state, stands_out), other, key=lambda each: _merit(each[0]))
+            if _merit(other[0]) <= _merit(state):
+                break
+            state, stands_out = other
     if step > 1:
         return solve(state.on(blocks), blocks, _tolerance(blocks)), stands_out
     return solve(state, blocks, _FINAL * _tolerance(blocks)), stands_out
