@@ -18,6 +18,8 @@ _POINTS, _TAIL, _MARGIN = 301, 0.01, 0.2
 _ROUNDED = 0.02
 #: A sample with more than this share outside the grid would no longer be itself.
 _MOST_OUTSIDE = 0.1
+#: Histograms fall below this share of their peak somewhere, on average; readings seldom do.
+_TAIL_HEIGHT = 1 / 3
 _POOLED_VALUES = 200_000
 _FOR_SAMPLES = "for raw samples give a mapping from ids to values, such as dict(enumerate(rows))."
 
@@ -28,7 +30,7 @@ def as_readings(data: Any) -> Any:
     label = None
     if type(data).__name__ == "SeriesGroupBy":
         label, data = data.obj.name, dict(iter(data))
-    elif type(data).__name__ == "Series" and hasattr(data, "items") and data.dtype == object:
+    elif type(data).__name__ == "Series" and data.dtype == object:
         label, data = data.name, _by_id(data)
     is_ragged = isinstance(data, list | tuple) and len({np.size(each) for each in data}) > 1
     if not (is_ragged or isinstance(data, Mapping)):
@@ -51,15 +53,22 @@ def _by_id(column: Any) -> dict[Any, Any]:
 
 
 def check_is_table(curves: Curves) -> None:
-    """Rows without a grid could as well be raw samples, unless they add up as densities do."""
-    if curves.has_grid or not curves.domain().is_curve:
+    """Rows that do not add up as densities do could as well be raw samples, such as a day's
+    readings, unless they have a grid and a tail."""
+    if not curves.domain().is_curve:
         return
-    values = curves.rows.read()
-    areas = values @ _widths(curves.axes[0].points)
-    if not (_is_one(values.sum(axis=1)) | _is_one(areas)).all():
+    values, axis = np.nan_to_num(curves.rows.read()), curves.axes[0]
+    totals, areas = values.sum(axis=1), values[:, axis.order] @ _widths(np.sort(axis.points))
+    if (_is_one(totals) | _is_one(areas)).all() or (
+        curves.has_grid and _is_one(totals / 100).all()
+    ):
+        return
+    usual = values.mean(axis=0)
+    if not curves.has_grid or usual.min() > _TAIL_HEIGHT * usual.max():
+        remedy = "scale each to sum to one" if curves.has_grid else "give their grid"
         raise ValueError(
-            "These rows could be histograms or raw samples. For histograms or heights give their "
-            f"grid; {_FOR_SAMPLES}"
+            "These rows could be histograms or raw samples. For histograms or heights "
+            f"{remedy}; {_FOR_SAMPLES}"
         )
 
 
