@@ -110,7 +110,7 @@ READINGS = np.random.default_rng(0).integers(80, 140, (20, 48))
         (READINGS, {}, "histograms or raw samples.*give their grid"),
         (READINGS, {"grid": np.arange(48)}, "histograms or raw samples.*sum to one"),
         (heights() - 0.01, {"grid": X}, "needs heights or counts"),
-        (np.where(X == X[9], np.nan, heights()), {"grid": X}, "a gap hides"),
+        (np.where(X[9] == X, np.nan, heights()), {"grid": X}, "a gap hides"),
         (heights() * (np.arange(60) != 3)[:, None], {"grid": X}, "Curve 3 is all zero"),
         ({"a": [1, 2, 3], "b": [2, 2]}, {}, "sample of b has one distinct value"),
         ({"a": [1, 2, 3], "b": []}, {}, "one is empty"),

@@ -237,3 +237,24 @@ def test_a_hundred_thousand_curves_make_a_small_page_with_the_outliers(show, tmp
     assert_allclose(traces(page, PICKED)["observed"]["y"], values[54_321], rtol=1e-5)
     page.click("#outliers .more")
     assert page.locator(".listing tbody tr").count() == found.flagged.sum() > 200
+
+
+def test_counts_are_shown_on_their_own_scale(show):
+    model, data = fitted("poisson")
+    page, found = show(model, data), model.trajectories(data)
+    assert "on the log scale" in page.text_content("#variance .hint")
+    assert_allclose(traces(page, "#modes")["\N{MINUS SIGN}2 SD"]["y"], model.modes(-2)[0, 0])
+    lower = floats(traces(page, PICKED)["band"]["y"][: len(model.grid)])
+    assert_allclose(lower, found.lower[0])
+    assert lower.min() > 0
+
+
+def test_a_mode_of_densities_is_said_in_quantiles(show):
+    x, centres = np.linspace(-100, 300, 401), np.array([80, 100, 120] * 10) * 1.0
+    centres = 100 + 20 * (centres - 100) / centres.std(ddof=1)
+    densities = ec.Curves(
+        np.exp(-np.square((x - centres[:, None]) / 30) / 2), ec.Axis.of(x, "x (mg)")
+    )
+    page = show(ec.fit(densities, n_components=1, family="density"), densities)
+    assert "the median is 120 mg" in texts(page, ".sentence")[0]
+    assert "usually they are 100 mg and 51 to 149 mg" in texts(page, ".sentence")[0]

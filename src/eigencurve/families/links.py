@@ -8,6 +8,7 @@ import numpy as np
 
 from eigencurve.data import Domain
 from eigencurve.model.space import Space
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 
@@ -31,6 +32,10 @@ class Link(Space):
             f"Components, scores, variances and differences are on the {cls.scale} scale. Modes "
             f"and predicted curves are taken back from it, and the mean is {cls.average}."
         )
+
+    @classmethod
+    def viewed(cls, view: View) -> View:
+        return replace(view, variation=f"{view.variation}, on the {cls.scale} scale")
 
     @staticmethod
     def inverse(points: Array) -> Array:

@@ -14,6 +14,7 @@ from eigencurve.model import Model
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.trajectories import Interval, Predictor
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 
@@ -42,6 +43,10 @@ class LogNormal(Transformed):
     @property
     def remarks(self) -> tuple[str, ...]:
         return (*self.inner.remarks, Log.remark())
+
+    @property
+    def view(self) -> View:
+        return Log.viewed(self.inner.view)
 
     def space(self, sample: Sample, domain: Domain) -> Transformation:
         return Logarithms.of(domain)

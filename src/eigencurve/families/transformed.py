@@ -13,6 +13,7 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.space import Space
 from eigencurve.model.trajectories import Predictor
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 
@@ -59,6 +60,10 @@ class Transformed(Method):
     @property
     def nested(self) -> bool:  # type: ignore[override]
         return self.inner.nested
+
+    @property
+    def view(self) -> View:
+        return self.inner.view
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         space = self.space(sample, domain)

@@ -16,7 +16,8 @@ def _picked(model: Model, sample: Any, usual: Chart) -> list[Chart]:
     on_grid, rebuilt, mean = usual.layers
     observed, fitted = np.array(on_grid.values), np.array(rebuilt.values)
     lower, upper = np.full((2, *fitted.shape), np.nan)
-    values, errors = {}, {}
+    values: dict[str, SparseCurves] = {}
+    errors: dict[str, SparseCurves] = {}
     for name, found in model.trajectories(sample, level=LEVEL).items():
         part, where = model[name], model.domain.slices()[name]
         for whole, own in ((fitted, found.fitted), (lower, found.lower), (upper, found.upper)):

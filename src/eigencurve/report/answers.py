@@ -36,10 +36,11 @@ def over_time(study: Study) -> list[Part]:
 
 def forecast(study: Study, ahead: Forecast) -> Part:
     domain, sample = ahead.model.domain, study.sample
-    behind = []
+    behind, shown = [], [ahead.lower[:_MOST_STEPS], ahead.upper[:_MOST_STEPS]]
     if domain.is_curve and isinstance(sample, Curves) and sample.values.shape[1:] == domain.shape:
         latest = sample.rows.read(np.sort(sample.roster.time_order[-_LATEST:]))
         behind = [Layer(f"the latest {study.counted(len(latest))}", latest, "faint")]
+        shown.append(latest)
     name = f"forecast, with {ahead.level:.0%} band"
     options = study.departures if domain.shape == study.model.domain.shape else {}
     charts = [
@@ -52,7 +53,6 @@ def forecast(study: Study, ahead: Forecast) -> Part:
     headline, *lines = repr(ahead).splitlines()
     drawings = [drawing(chart) for chart in charts[:_MOST_STEPS]]
     if domain.is_curve:  # on one scale, so that the steps can be compared
-        shown = [ahead.lower[:_MOST_STEPS], ahead.upper[:_MOST_STEPS], *(b.values for b in behind)]
         values = np.concatenate(shown, axis=None)
         ends = [float(np.nanmin(values)), float(np.nanmax(values))]
         drawings = [each | {"ends": ends} for each in drawings]

@@ -62,8 +62,8 @@ def _charts(study: Study, rows: Array) -> list[Chart]:
 
 def _observed(model: Model, sample: Sample) -> list[Layer]:
     if not isinstance(sample, SparseCurves):
-        values = sample.rows.read().reshape(len(sample), *model.domain.shape)
-        return [Layer("observed", values, "data", is_picked=True)]
+        curves = sample.rows.read().reshape(len(sample), *model.domain.shape)
+        return [Layer("observed", curves, "data", is_picked=True)]
     gross = model.scorer.discounted(model.visits(sample))
     values, errors = (
         {"": at_visits(model.domain, sample, own)}

@@ -10,12 +10,14 @@ from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.arrays import is_frame
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample, frame_sample
+from eigencurve.data.wording import place
 from eigencurve.families.density import intake
 from eigencurve.families.density.quantiles import MASSES, SCORES, Shape, shares_below
 from eigencurve.families.transformed import Transformation, Transformed, TransformedScorer
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.space import Space
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 
 
@@ -63,9 +65,12 @@ class Quantiles(Transformation):
         rows = points.reshape(-1, points.shape[-1])
         heights = np.empty((len(rows), len(self.axis)))
         for own, row in zip(heights, rows):
-            shape = Shape(self.unit * row[-1], row[:-1] + np.log(self.unit))
+            shape = self.shape(row)
             own[:] = np.interp(self.axis.points, self.support, shape.heights(self.support), 0, 0)
         return heights.reshape(*points.shape[:-1], len(self.axis))
+
+    def shape(self, point: Array) -> Shape:
+        return Shape(self.unit * point[-1], point[:-1] + np.log(self.unit))
 
     def to_band_scale(self, points: Array) -> Array:
         """The root of a density varies about equally where it is high and where it is low."""
@@ -78,6 +83,21 @@ class Quantiles(Transformation):
         return replace(self, axis=new.axes[0]), lambda points: points
 
 
+def _sentence(model: Expansion, k: int) -> str:
+    """The median and the central 90% of the values, one standard deviation along mode k."""
+    space, scores = cast(Quantiles, model.space), np.array([-1.645, 0, 1.645])
+    step = np.sqrt(model.eigenvalues[k]) * model.basis[k]
+    usual, moved = (
+        space.shape(point).quantiles(scores) for point in (model.centre, model.centre + step)
+    )
+    (low, median, high), axis = moved, space.axis
+    return (
+        f"With a high score (+1 SD), the median is {place(axis, median)} and the middle 90% is "
+        f"{place(axis, low, high)}; usually they are {place(axis, usual[1])} and "
+        f"{place(axis, usual[0], usual[2])}."
+    )
+
+
 @dataclass(frozen=True)
 class Density(Transformed):
     family = "density"
@@ -85,6 +105,11 @@ class Density(Transformed):
         "The mean and the modes are densities. Components, variances and scores describe each "
         "one's location, and the logarithm of its spread at each quantile.",
     )
+
+    @property
+    def view(self) -> View:
+        variation = f"{self.inner.view.variation}, in location and spread"
+        return View(noun="distribution", variation=variation, sentence=_sentence)
 
     def space(self, sample: Sample, domain: Domain) -> Transformation:
         return Quantiles.suited(sample, domain.axes[0])

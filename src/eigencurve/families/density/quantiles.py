@@ -20,6 +20,7 @@ MASSES = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 _FINE = np.linspace(KNOTS[0], KNOTS[-1], 3 * len(SCORES) + 1)
 #: No tail is followed beyond this score, at which a share is still distinct from 0 and from 1.
 _LAST_SCORE = 7.0
+_WITH_TAILS = np.r_[-_LAST_SCORE, _FINE, _LAST_SCORE]
 #: A sample of n has its slopes smoothed over this many scores times n^(-1/5), at the median.
 _BANDWIDTH = 0.6
 
@@ -47,19 +48,24 @@ class Shape(NamedTuple):
         slopes = np.maximum(rises, 1e-9 * rises.max()) / runs
         return cls(location, np.log(slopes))
 
+    def quantiles(self, scores: Array) -> Array:
+        """Q at these normal scores."""
+        middles = (_FINE[1:] + _FINE[:-1]) / 2
+        slopes = np.exp(np.interp(middles, SCORES, self.log_slopes))
+        rises = np.r_[slopes[0], slopes, slopes[-1]] * np.diff(_WITH_TAILS)
+        risen = np.r_[0, np.cumsum(rises)]
+        mean = MASSES @ np.interp(SCORES, _WITH_TAILS, risen)
+        return self.location - mean + np.interp(scores, _WITH_TAILS, risen)
+
     def heights(self, points: Array) -> Array:
         """The density at ascending points, as its average around each. What lies beyond them is
         cut off, and the rest scaled up to integrate to one."""
         from scipy.special import ndtr
 
-        middles = (_FINE[1:] + _FINE[:-1]) / 2
-        slopes = np.exp(np.interp(middles, SCORES, self.log_slopes))
-        scores = np.r_[-_LAST_SCORE, _FINE, _LAST_SCORE]
-        quantiles = np.r_[0, np.cumsum(np.r_[slopes[0], slopes, slopes[-1]] * np.diff(scores))]
-        location = np.clip(self.location, points[0], points[-1])
-        quantiles += location - MASSES @ np.interp(SCORES, scores, quantiles)
+        within = self._replace(location=np.clip(self.location, points[0], points[-1]))
+        quantiles = within.quantiles(_WITH_TAILS)
         edges = np.r_[points[0], (points[1:] + points[:-1]) / 2, points[-1]]
-        shares = np.maximum(np.diff(ndtr(np.interp(edges, quantiles, scores))), 0)
+        shares = np.maximum(np.diff(ndtr(np.interp(edges, quantiles, _WITH_TAILS))), 0)
         return shares / shares.sum() / np.diff(edges)
 
 

@@ -20,6 +20,7 @@ from eigencurve.families.latent.solver import State
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.assembly import NO_VARIATION
 from eigencurve.model.reference import scattered
+from eigencurve.model.view import View
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.result import design_notes
@@ -93,6 +94,10 @@ class Latent(Method):
     @property
     def remarks(self) -> tuple[str, ...]:
         return (self.response.link.remark(),)
+
+    @property
+    def view(self) -> View:
+        return self.response.link.viewed(View())
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         axis = domain.curve_axis(f"family={self.family!r}, which smooths along time,")
