@@ -7,6 +7,7 @@ from scipy.stats import chi2
 from suites.uncertainty import T, coverage, flag_rate, sample
 
 import eigencurve as ec
+from eigencurve.model import Method, Selection
 from eigencurve.uncertainty.draws import by_refitting, in_score_space
 
 
@@ -59,9 +60,24 @@ def same_sample(model, data):
 @pytest.mark.parametrize("name", CASES)
 def test_a_draw_refits_the_same_estimator(name):
     model, data = fitted(name)
-    draws = same_sample(model, data)
-    assert_allclose(draws.figures.eigenvalues[0], model.eigenvalues, rtol=1e-7)
-    assert_allclose(draws.cosines, 1)
+    sample = model.scorer.as_fitted(model, model.conform(data))
+    selection = Selection.of(model.n_components)
+    again = Method.refitter(model.recipe, sample, model.domain, selection)(np.arange(len(sample)))
+    # A latent fit that is told its rank takes another path, and stops within its own tolerance.
+    rtol = 1e-3 if model.method == "latent" else 1e-7
+    assert_allclose(again.eigenvalues[: model.n_components], model.eigenvalues, rtol=rtol)
+    assert_allclose(np.einsum("kj,kj->k", again.basis, model.dual()), 1, rtol=rtol)
+
+
+@pytest.mark.parametrize("name", ["smooth", "gappy", "sparse", "lognormal-sparse"])
+def test_quick_draws_follow_full_refits_of_the_same_resamples(name):
+    model, data = fitted(name)
+    start = model.scorer.as_fitted(model, model.conform(data)), model.domain, Selection.of(3)
+    quick, full = model.recipe.refitter(*start), Method.refitter(model.recipe, *start)
+    resamples = np.random.default_rng(0).integers(40, size=(10, 40))
+    for figure in (lambda fit: np.log(fit.eigenvalues[0]), lambda fit: fit.centre.mean()):
+        ours, theirs = np.transpose([[figure(quick(r)), figure(full(r))] for r in resamples])
+        assert np.sqrt(np.mean(np.square(ours - theirs))) < 0.5 * theirs.std()
 
 
 @pytest.mark.parametrize(

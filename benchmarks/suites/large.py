@@ -6,11 +6,19 @@ from pathlib import Path
 
 import numpy as np
 from processes import measure
+from suites.paths import worn
 from timing import duration, header, peak_bytes, row, versus
 
 import eigencurve as ec
 
-OURS = "import numpy as np, eigencurve as ec; ec.fit(np.load('data.npy', mmap_mode='r'), None, 5)"
+OPEN = "import numpy as np, eigencurve as ec; x = np.load('data.npy', mmap_mode='r')"
+OURS = f"{OPEN}; ec.fit(x, None, 5)"
+UNEVEN = {
+    "memory map": "ec.fit(x)",
+    "Dask": "import dask.array as da; ec.fit(da.from_array(x, (5000, -1), name=False))",
+    "scaled": "ec.pca(x, 5, scale=True)",
+    "two variables": "ec.fit_multivariate({'a': x[:, :720], 'b': x[:, 720:]}, 5)",
+}
 THEIRS = """
 import numpy as np
 from sklearn.decomposition import IncrementalPCA
@@ -56,6 +64,18 @@ def on_disk(folder):
     row("the same through the command line", duration(ours), "", "", f"{peak / 1e6:.0f} MB")
 
 
+def with_gaps(folder, count=200_000, size=1440, batch=10_000):
+    stored = np.lib.format.open_memmap(folder / "data.npy", "w+", float, (count, size))
+    for seed, start in enumerate(range(0, count, batch)):
+        stored[start : start + batch] = worn(batch, size, seed)
+    stored.flush()
+    for title, call in UNEVEN.items():
+        seconds, peak = measure("-c", f"{OPEN}; {call}", cwd=folder)
+        row(
+            f"200,000 x 1,440 with gaps, {title}", duration(seconds), "", "", f"{peak / 1e6:.0f} MB"
+        )
+
+
 def cluster():
     import dask.array
     from dask_ml.decomposition import PCA
@@ -91,3 +111,4 @@ def main():
     cluster()
     with tempfile.TemporaryDirectory() as folder:
         on_disk(Path(folder))
+        with_gaps(Path(folder))

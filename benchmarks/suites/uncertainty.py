@@ -52,7 +52,10 @@ def flag_rate(ratio, seeds):
 
 
 def refit_cases():
-    """For each method that is refitted: its true eigenvalues, and a seed's fit and data."""
+    """For each method that is refitted: its truth, and a seed's fit and data.
+
+    The truth is two eigenvalues; and, where they are known, the mean and two components.
+    """
 
     def sparse(name):
         def fitted(seed):
@@ -60,31 +63,49 @@ def refit_cases():
             data = ec.SparseCurves(drawn.ids, drawn.times, drawn.values)
             return ec.fit(data, visits.GRID, 2), data
 
-        return visits.eigenpairs(visits.draw(name, 0).covariance)[0][:2], fitted
+        truth = visits.draw(name, 0)
+        eigenvalues, shapes = visits.eigenpairs(truth.covariance)
+        return (eigenvalues[:2], truth.mean, shapes.T[:2]), fitted
 
     def elastic(kind):
         def fitted(seed, count=40):
             values, grid, _ = warps.simulate(count, 60, seed=seed)
             return ec.fit_elastic(values, grid, 2, kind), values
 
-        return fitted(999, 4000)[0].eigenvalues, fitted
+        return (fitted(999, 4000)[0].eigenvalues,), fitted
 
-    def smooth(seed):
-        values = sample(seed) + np.random.default_rng([1, seed]).normal(0, 0.5, (100, len(T)))
-        return ec.fit(values, T, 2, smooth=True), values
+    def on_grid(noise, shortest=1.0, **options):
+        def fitted(seed):
+            generator = np.random.default_rng([1, seed])
+            values = sample(seed) + generator.normal(0, noise, (100, len(T)))
+            ends = generator.uniform(shortest, 2 - shortest, (100, 1))
+            values[ends < T] = np.nan
+            return ec.fit(values, T, 2, method="dense", **options), values
 
-    yield "smooth, 100 curves", EIGENVALUES[:2], smooth
+        return (EIGENVALUES[:2], np.sin(3 * T), SHAPES[:2]), fitted
+
+    yield "smooth, 100 curves", *on_grid(0.5, smooth=True)
+    yield "half cut short, 100 curves", *on_grid(0.2, shortest=0.3)
+    yield "the same, smooth", *on_grid(0.5, shortest=0.3, smooth=True)
+    for name in ("yao100", "fourier4", "nongauss", "matern"):
+        yield f"{name}, 100 subjects", *sparse(name)
     for kind in ("joint", "vertical", "horizontal"):
         yield f"{kind}, 40 curves", *elastic(kind)
-    for name in ("yao100", "fourier4", "nongauss"):
-        yield f"{name}, 100 subjects", *sparse(name)
 
 
-def refit_coverage(seeds=range(1000, 1080)):
-    header("refitted model", "first eigenvalue", "second")
-    for name, truth, fitted in refit_cases():
+def held_by(bands, eigenvalues, mean=None, shapes=None):
+    held = list(inside(bands.eigenvalues, eigenvalues))
+    if mean is None:
+        return held
+    signs = np.sign(np.sum(shapes * bands.model.components, axis=1, keepdims=True))
+    return [*held, inside(bands.mean, mean).mean(), inside(bands.components, signs * shapes).mean()]
+
+
+def refit_coverage(seeds=range(1000, 1100), cases=None):
+    header("refitted model", "first eigenvalue", "second", "mean", "components")
+    for name, truth, fitted in cases or refit_cases():
         fits = [fit for fit in map(fitted, seeds) if fit[0].n_components == 2]
-        held = [inside(ec.bootstrap(*fit, draws=30).eigenvalues, truth) for fit in fits]
+        held = [held_by(ec.bootstrap(*fit, draws=30), *truth) for fit in fits]
         row(name, *(f"{share:.3f}" for share in np.mean(held, axis=0)))
 
 

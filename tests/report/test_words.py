@@ -43,7 +43,7 @@ def test_a_shape_in_words(change, words):
 
 
 def test_places_are_written_as_their_axis_is():
-    rise = np.arange(24) - 18.9
+    rise = np.tanh(np.arange(24) - 18.9)
     assert "before 19:00 and" in shape_words(Domain.of((ec.Axis.of(HOURS),)), rise)
     dates = [datetime.date(2024, 1, 1) + datetime.timedelta(7 * week) for week in range(24)]
     assert "before 2024-05-12 and" in shape_words(Domain.of((ec.Axis.of(dates),)), rise)

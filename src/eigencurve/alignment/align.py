@@ -15,6 +15,7 @@ from eigencurve.alignment.grids import (
     ordered_values,
 )
 from eigencurve.alignment.karcher import Channel, Registered, karcher
+from eigencurve.alignment.registration import Registration, blocks
 from eigencurve.alignment.results import Alignment, JointAlignment
 from eigencurve.alignment.warps import integrate, srvf
 from eigencurve.data import Curves
@@ -33,10 +34,16 @@ def register(
     return karcher(channels, check_nonnegative(penalty, "penalty"), smooth, *limits)
 
 
-def karcher_mean(aligned: Array, knots: Array) -> Array:
-    """The curve with the mean square-root slope, at the mean level."""
-    shape = integrate(srvf(aligned).mean(axis=0))
-    return shape + (aligned.mean(axis=0) - shape) @ quadrature.trapezoid(knots)
+def karcher_mean(state: Registration, values: Array, warps: Array) -> Array:
+    """The curve with the aligned curves' mean square-root slope, at their mean level."""
+    count, size = values.shape
+    slopes, levels = np.zeros(size - 1), np.zeros(size)
+    for rows in blocks(count, size):
+        aligned = state.composed(values[rows], warps[rows])
+        slopes += srvf(aligned).sum(axis=0) / count
+        levels += aligned.sum(axis=0) / count
+    shape = integrate(slopes)
+    return shape + (levels - shape) @ quadrature.trapezoid(state.knots)
 
 
 def align(
@@ -106,7 +113,7 @@ def _alignments(
                 curves,
                 in_grid_units(warps, axis, span),
                 in_grid_order(resample(values, knots, warps), axis),
-                in_grid_order(karcher_mean(state.composed(values, warps), knots), axis),
+                in_grid_order(karcher_mean(state, values, warps), axis),
                 converged,
                 iterations,
                 state.shrink is not None,

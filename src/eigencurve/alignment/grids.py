@@ -15,8 +15,13 @@ def knots_of(axis: Axis, span: tuple[float, float] | None = None) -> Array:
     return (np.sort(axis.points) - low) / (high - low)
 
 
+def _reordered(values: Array, order: Array) -> Array:
+    """Most grids ascend, and then need no copy."""
+    return values if (np.diff(order) == 1).all() else values.take(order, axis=-1)
+
+
 def in_grid_order(values: Array, axis: Axis) -> Array:
-    return values.take(axis.order.argsort(), axis=-1)
+    return _reordered(values, axis.order.argsort())
 
 
 def in_grid_units(warps: Array, axis: Axis, span: tuple[float, float] | None = None) -> Array:
@@ -25,13 +30,13 @@ def in_grid_units(warps: Array, axis: Axis, span: tuple[float, float] | None = N
 
 
 def ordered_values(curves: Curves, domain: Domain) -> Array:
-    """The values along the ascending grid."""
+    """The values along the ascending grid. They may be the user's own array."""
     axis = domain.curve_axis(PURPOSE)
     if len(axis) > MAX_POINTS:
         raise ValueError(
             f"{PURPOSE} takes at most {MAX_POINTS:,} points; thin or smooth the curves first."
         )
-    return curves.complete_values(PURPOSE).take(axis.order, axis=1)
+    return _reordered(np.ascontiguousarray(curves.complete_values(PURPOSE)), axis.order)
 
 
 def longest_step(axis: Axis) -> float:

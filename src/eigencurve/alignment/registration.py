@@ -15,7 +15,7 @@ from eigencurve.numerics.interpolation import bracket, resample
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class Registration:
         from eigencurve.alignment.kernels import compose
 
         aligned, unit = np.empty(warps.shape), self.unit if self.unit < np.inf else 0
-        for rows in _blocks(len(values), len(self.knots)):
+        for rows in blocks(len(values), len(self.knots)):
             smoothed = self.smoothed(values[rows])
             tables = self.tables(smoothed, self.table_points())
             aligned[rows] = smoothed[:, :1] + unit * compose(tables, warps[rows])
@@ -115,7 +115,7 @@ def warps_to(channels: Sequence[Registration], values: Sequence[Array], weights:
     templates = np.array([each.template for each in channels]) * weights[:, None]
     cells = max(each.cells for each in channels)
     with progress("Aligning", len(warps)) as advance:
-        for rows in _blocks(len(warps), len(first.knots) * len(channels)):
+        for rows in blocks(len(warps), len(first.knots) * len(channels)):
             tables = tables_of(channels, [own[rows] for own in values])
             found = match(tables, templates, first.knots, cells, first.penalty)
             warps[rows] = resample(found, first.knots, first.centring)
@@ -123,7 +123,7 @@ def warps_to(channels: Sequence[Registration], values: Sequence[Array], weights:
     return warps
 
 
-def _blocks(count: int, width: int) -> list[slice]:
+def blocks(count: int, width: int) -> list[slice]:
     height = max(_BLOCK_CELLS // width, 8)
     return [slice(start, start + height) for start in range(0, count, height)]
 

@@ -27,7 +27,8 @@ def unwarp(aligned: Array, warps: Array, knots: Array) -> Array:
 
 def inverse_mean(warps: Array, knots: Array) -> Array:
     """The inverse of the warps' mean. Composed with it, they are centred on the identity."""
-    mean = integrate(srvf(warps).mean(axis=0))
+    roots = np.diff(warps).clip(min=0)
+    mean = integrate(np.sqrt(roots, out=roots).mean(axis=0))
     return np.interp(knots, mean / mean[-1], knots)
 
 

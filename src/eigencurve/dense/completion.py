@@ -9,7 +9,7 @@ import numpy as np
 from eigencurve.data import Axis
 from eigencurve.dense.calibration import Calibration, calibrate
 from eigencurve.dense.factors import Factors
-from eigencurve.dense.revision import factors_of, pilot_of
+from eigencurve.dense.revision import factors_of, pilot_of, revised
 from eigencurve.model.gaps import BATCH_CELLS, fill_gaps, filled
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
@@ -32,6 +32,12 @@ class Completion(NamedTuple):
     def plausible(self) -> Rows:
         """The curves with each gap drawn from its distribution, for methods that measure noise."""
         return self.observed.filled(partial(_drawn, self.factors))
+
+    def resampled(self, rows: Array) -> "Completion":
+        """Each point is regressed on the scores afresh, so one step follows the resample."""
+        observed = Rows(self.observed.read(rows))
+        factors, _ = revised(observed, self.factors, self.calibration.ridge)
+        return self._replace(observed=observed, factors=factors)
 
     def covariance(self, mean: Array, functionals: Array, weights: Array) -> tuple[Array, float]:
         """The expected covariance of these functionals, and the variance that filling hides."""

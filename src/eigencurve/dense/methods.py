@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from eigencurve.data import Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
 from eigencurve.dense.assessment import assess
 from eigencurve.dense.complete import estimate_complete
 from eigencurve.dense.completion import Completion, complete
 from eigencurve.dense.gappy import estimate_gappy
-from eigencurve.dense.smooth import estimate_smooth
+from eigencurve.dense.smooth import estimate_smooth, smooth_refitter
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.assembly import Trial
+from eigencurve.model.model import UNSEEN_POINTS, Refit, Refitter
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
@@ -84,7 +87,31 @@ class OnGrid(Method):
 
 
 @dataclass(frozen=True)
-class Dense(OnGrid):
+class _OnCurves(OnGrid):
+    """Its space does not depend on the sample, so a resample can keep the sample's fills."""
+
+    def complete_refitter(self, curves: Curves, domain: Domain, selection: Selection) -> Refitter:
+        return super().refitter(curves, domain, selection)
+
+    def refitter(self, sample: Sample, domain: Domain, selection: Selection) -> Refitter:
+        curves = as_curves(sample, None, self.title)
+        values = curves.rows.select(domain.cells).read()
+        seen = ~np.isnan(values)
+        if seen.all():
+            return self.complete_refitter(curves, domain, selection)
+        filled = complete(Rows(values), domain.compact().axes[0] if domain.is_curve else None)
+
+        def refit(rows: Array) -> Refit:
+            if not seen[rows].any(axis=0).all():
+                raise ValueError(UNSEEN_POINTS)
+            estimate = self.estimate_filled(filled.resampled(rows), Space(domain), selection)
+            return Refit(*estimate[:5])
+
+        return refit
+
+
+@dataclass(frozen=True)
+class Dense(_OnCurves):
     name = "dense"
     title = "Functional PCA"
     options = ("periodic", "quadrature", "weights", "scheduler", "robust")
@@ -112,7 +139,7 @@ class Gappy(Dense):
 
 
 @dataclass(frozen=True)
-class Smooth(OnGrid):
+class Smooth(_OnCurves):
     """Without a `penalty`, each component gets the one that suits it."""
 
     penalty: float | None = None
@@ -131,6 +158,10 @@ class Smooth(OnGrid):
 
     def estimate_filled(self, filled: Completion, space: Space, selection: Selection) -> Estimate:
         return self.estimate(filled.plausible(), space, selection)
+
+    def complete_refitter(self, curves: Curves, domain: Domain, selection: Selection) -> Refitter:
+        values = curves.rows.select(domain.cells).read()
+        return smooth_refitter(values, domain, selection, self.penalty)
 
 
 def locate_gaps(curves: Curves) -> Array:

@@ -46,7 +46,7 @@ def factors_of(rows: Rows, pilot: Array, ridge: float) -> Factors:
     if not factors.variance.any():
         factors = factors._replace(variance=np.ones(len(factors.mean)))
     for _ in range(_MAX_STEPS):
-        factors, movement = _revised(rows, factors, ridge)
+        factors, movement = revised(rows, factors, ridge)
         if movement < _SETTLED:
             return factors
     return factors._replace(converged=False)
@@ -63,7 +63,7 @@ def _on_every_point(pilot: Array, ridge: float) -> Factors:
     return Factors(mean, factor, variance, 0 * variance, 0 * variance)
 
 
-def _revised(rows: Rows, factors: Factors, ridge: float) -> tuple[Factors, float]:
+def revised(rows: Rows, factors: Factors, ridge: float) -> tuple[Factors, float]:
     """One EM step, in each point's own deviations; and how many standard errors it moved by."""
     (count, size), unit = rows.shape, np.sqrt(factors.variance)
     factor = factors.factor / unit

@@ -19,6 +19,7 @@ from eigencurve.dense.splines import SplineCoordinates
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.assembly import NO_VARIATION
 from eigencurve.model.integral import Integral, reference_lengths
+from eigencurve.model.model import Refit, Refitter
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
@@ -52,13 +53,18 @@ class _Projection(NamedTuple):
     examples: Array
 
 
-class _Factor(NamedTuple):
-    """F'F estimates the covariance. Its first `real` rows stand out of the noise."""
+class _Tuning(NamedTuple):
+    """What is chosen from the sample, in its spline coordinates."""
 
-    rows: Array
-    #: The variance of the error in each coordinate of a row.
-    errors: Array
+    noise: float
+    #: The share of each coordinate that smoothing a single curve would keep.
+    shrink: Array
+    #: Orthonormal directions that span the leading modes, of which `real` stand out of the noise.
+    probes: Array
     real: int
+    #: For each component, the share of each coordinate that its own penalty keeps.
+    kept: Array
+    favours_smooth: bool
 
 
 @blas_threads(1)
@@ -68,22 +74,14 @@ def estimate_smooth(
     weights = space.domain.weights
     selection = resolved(selection, rows, weights)
     sample = _project(rows, space.domain)
-    noise = _estimate_noise(sample)
-    shrink = _curve_shrinkage(sample, noise)
-    factor = _estimate_factor(sample.coordinates, shrink, noise, selection.goal)
-    count = max(factor.real + selection.spare, selection.least)
-    eigenvalues, basis = _smooth_components(sample, factor, count, penalty)
-    if penalty is None and factor.real > 1:
-        real = slice(factor.real)
-        eigenvalues[real], basis[real] = _favour_smooth(
-            sample, eigenvalues[real], basis[real], shrink
-        )
-    mean = _smooth_mean(sample, noise, penalty)
+    tuning = _tuned(sample, selection, penalty)
+    eigenvalues, basis = _modes(sample, tuning)
+    mean, noise, real = _smooth_mean(sample, tuning.noise, penalty)[0], tuning.noise, tuning.real
 
     noise, variance = noise * sample.unit**2, sample.variance * sample.unit**2
-    signal = variance - noise if factor.real else variance  # of pure noise, no share is large
+    signal = variance - noise if real else variance  # of pure noise, no share is large
     total = max(float(signal @ weights), float(eigenvalues.sum()))
-    rank = max(factor_rank(*rows.shape), min(factor.real, _USUAL_RANK))
+    rank = max(factor_rank(*rows.shape), min(real, _USUAL_RANK))
     predictors = np.sqrt(eigenvalues[:rank, None]) * basis[:rank]
     variance = np.maximum(variance, np.square(predictors).sum(axis=0) + noise)
     scorer = Integral(predictors, variance, reference_lengths(rows, mean, weights))
@@ -96,8 +94,63 @@ def estimate_smooth(
         total,
         scorer,
         noise_variance=noise,
-        stands_out=factor.real > 0,
+        stands_out=real > 0,
     )
+
+
+@blas_threads(1)
+def smooth_refitter(
+    values: Array, domain: Domain, selection: Selection, penalty: float | None
+) -> Refitter:
+    """Resamples in spline coordinates, with the noise and the penalties of the whole sample."""
+    sample = _project(Rows(values), domain)
+    tuning = _tuned(sample, selection, penalty)
+    mean, kept_of_mean = _smooth_mean(sample, tuning.noise, penalty)
+    lengths = np.square(values - values.mean(axis=0)) @ domain.weights
+    noise = tuning.noise * sample.unit**2 * domain.weights.sum() if tuning.real else 0.0
+
+    @blas_threads(1)
+    def refit(rows: Array) -> Refit:
+        coordinates = sample.coordinates[rows]
+        centre = coordinates.mean(axis=0)
+        eigenvalues, basis = _modes(sample._replace(coordinates=coordinates - centre), tuning)
+        shift = sample.splines.functions(kept_of_mean * centre[None])[0] * sample.unit
+        total = max(float(lengths[rows].mean() - noise), float(eigenvalues.sum()))
+        return Refit(Space(domain), mean + shift, basis, eigenvalues, total)
+
+    return refit
+
+
+def _tuned(sample: _Projection, selection: Selection, penalty: float | None) -> _Tuning:
+    noise = _estimate_noise(sample)
+    shrink = _curve_shrinkage(sample, noise)
+    probes, real = _probes(sample.coordinates, shrink, noise, selection.goal)
+    factor, signal = _unbiased_factor(sample.coordinates, probes, noise)
+    if not len(factor):
+        raise ValueError("Nothing in the data varies more than its noise; fit it without smooth.")
+    real = min(real, len(factor))
+    count = max(real + selection.spare, selection.least)
+    errors = noise * (1 + noise / signal) / (len(sample.coordinates) - 1)
+    kept = [_kept(*pair, sample.splines.roughness, penalty) for pair in zip(factor[:count], errors)]
+    return _Tuning(noise, shrink, probes, real, np.array(kept), penalty is None)
+
+
+def _modes(sample: _Projection, tuning: _Tuning) -> tuple[Array, Array]:
+    """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
+    factor = _unbiased_factor(sample.coordinates, tuning.probes, tuning.noise)[0]
+    count, root = min(len(factor), len(tuning.kept)), np.sqrt(sample.splines.domain.weights)
+    if not count:
+        raise ValueError(NO_VARIATION)
+    functions = sample.splines.functions(factor[:count] * tuning.kept[:count])
+    _, singular, vectors = np.linalg.svd(functions * root, full_matrices=False)
+    positive = singular > 1e-10 * singular[0]
+    eigenvalues, basis = np.square(singular[positive] * sample.unit), vectors[positive] / root
+    if tuning.favours_smooth and tuning.real > 1:
+        real = slice(tuning.real)
+        eigenvalues[real], basis[real] = _favour_smooth(
+            sample, eigenvalues[real], basis[real], tuning.shrink
+        )
+    return eigenvalues, basis
 
 
 def _project(rows: Rows, domain: Domain) -> _Projection:
@@ -145,54 +198,34 @@ def _estimate_noise(sample: _Projection) -> float:
 
 
 def _curve_shrinkage(sample: _Projection, noise: float) -> Array:
-    """The share of each coordinate that smoothing a single curve would keep."""
     roughness, points = sample.splines.roughness, sample.splines.points
     power = sample.coordinates.var(axis=0, ddof=1)
     beyond_splines = noise * (points - len(power))
     return 1 / (1 + gcv_penalty(roughness, power, beyond_splines, points) * roughness)
 
 
-def _estimate_factor(coordinates: Array, shrink: Array, noise: float, goal: Goal) -> _Factor:
-    """Unless a count is wanted, the rank grows until it holds every real component."""
+def _probes(coordinates: Array, shrink: Array, noise: float, goal: Goal) -> tuple[Array, int]:
+    """From the smoothed curves' modes. Unless a count is wanted, they hold every real one."""
     rank = max(goal.count, _USUAL_RANK) if goal.is_count else _USUAL_RANK
-    factor = _unbiased_factor(coordinates, shrink, noise, rank)
-    while not goal.is_count and factor.real >= rank and rank < min(coordinates.shape):
-        rank *= 3
-        factor = _unbiased_factor(coordinates, shrink, noise, rank)
-    if not len(factor.rows):
-        raise ValueError("Nothing in the data varies more than its noise; fit it without smooth.")
-    return factor
-
-
-def _unbiased_factor(coordinates: Array, shrink: Array, noise: float, rank: int) -> _Factor:
-    """The Nystroem factor of the covariance less the noise, along the smoothed curves' modes."""
-    count = len(coordinates)
-    pilot = principal_components(Rows(coordinates * shrink), np.ones(len(shrink)), Goal(rank))
-    probes = pilot.components[: pilot.scores.shape[1]] * shrink
-    probes = np.linalg.qr(probes.T).Q.T
-    image = (coordinates @ probes.T).T @ coordinates / (count - 1) - noise * probes
-    factor, signal = nystroem_factor(image, image @ probes.T, 1e-13)
     # Pure noise gives eigenvalues up to the Marchenko-Pastur edge.
-    edge = noise * (1 + math.sqrt(np.square(shrink).sum() / (count - 1))) ** 2
-    real = int(np.count_nonzero(pilot.eigenvalues > _EDGE_MARGIN * edge))
-    return _Factor(factor, noise * (1 + noise / signal) / (count - 1), min(real, len(signal)))
+    edge = noise * (1 + math.sqrt(np.square(shrink).sum() / (len(coordinates) - 1))) ** 2
+    while True:
+        pilot = principal_components(Rows(coordinates * shrink), np.ones(len(shrink)), Goal(rank))
+        directions = pilot.components[: pilot.scores.shape[1]] * shrink
+        real = min(int(np.count_nonzero(pilot.eigenvalues > _EDGE_MARGIN * edge)), len(directions))
+        if goal.is_count or real < rank or rank >= min(coordinates.shape):
+            return np.linalg.qr(directions.T).Q.T, real
+        rank *= 3
 
 
-def _smooth_components(
-    sample: _Projection, factor: _Factor, count: int, penalty: float | None
-) -> tuple[Array, Array]:
-    """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
-    splines, root = sample.splines, np.sqrt(sample.splines.domain.weights)
-    rows = factor.rows[:count]
-    smoothed = [_denoise(*pair, splines.roughness, penalty) for pair in zip(rows, factor.errors)]
-    functions = splines.functions(np.array(smoothed))
-    _, singular, vectors = np.linalg.svd(functions * root, full_matrices=False)
-    positive = singular > 1e-10 * singular[0]
-    return np.square(singular[positive] * sample.unit), vectors[positive] / root
+def _unbiased_factor(coordinates: Array, probes: Array, noise: float) -> tuple[Array, Array]:
+    """The Nystroem factor F of the covariance less the noise, F'F, and each row's variance."""
+    image = (coordinates @ probes.T).T @ coordinates / (len(coordinates) - 1) - noise * probes
+    return nystroem_factor(image, image @ probes.T, 1e-13)
 
 
-def _denoise(values: Array, noise: float, roughness: Array, penalty: float | None) -> Array:
-    """Shrink coordinates that carry this much noise; by default, to the least estimated error."""
+def _kept(values: Array, noise: float, roughness: Array, penalty: float | None) -> Array:
+    """The share to keep of coordinates with this much noise; by default, for the least error."""
     if penalty is None:
         squares = np.square(values)
         # Noise that curves share does not average out; it shows in the roughest coordinates.
@@ -203,7 +236,7 @@ def _denoise(values: Array, noise: float, roughness: Array, penalty: float | Non
             return np.square(1 - shrink) @ squares + _COST_OF_FREEDOM * noise * shrink.sum(axis=1)
 
         penalty = best_penalty(roughness, risk)
-    return values / (1 + penalty * roughness)
+    return 1 / (1 + penalty * roughness)
 
 
 def _favour_smooth(
@@ -227,8 +260,11 @@ def _favour_smooth(
     return isotonic_regression(eigenvalues @ rotation**2, increasing=False).x, rotation.T @ basis
 
 
-def _smooth_mean(sample: _Projection, noise: float, penalty: float | None) -> Array:
-    """What the splines miss of the mean is noise, unless their number reached its limit."""
+def _smooth_mean(sample: _Projection, noise: float, penalty: float | None) -> tuple[Array, Array]:
+    """The mean, and the share of each coordinate that it keeps.
+
+    What the splines miss of it is noise, unless their number reached its limit.
+    """
     splines, level = sample.splines, sample.mean.mean()
     noise /= len(sample.coordinates)
     coordinates = splines.coordinates((sample.mean - level)[None])
@@ -238,5 +274,5 @@ def _smooth_mean(sample: _Projection, noise: float, penalty: float | None) -> Ar
         level = level + missed
     elif share_beyond > 0.25:  # enough dimensions to measure the noise that the curves share
         noise = max(noise, np.mean(np.square(missed)) / share_beyond)
-    smoothed = _denoise(coordinates[0], noise, splines.roughness, penalty)
-    return (level + splines.functions(smoothed[None])[0]) * sample.unit
+    kept = _kept(coordinates[0], noise, splines.roughness, penalty)
+    return (level + splines.functions(kept * coordinates)[0]) * sample.unit, kept

@@ -10,6 +10,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.model import Method, Model, Selection
 from eigencurve.model.adjustment import Adjustment
 from eigencurve.model.expansion import Expansion
+from eigencurve.model.model import Refitter
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.space import Space
 from eigencurve.model.trajectories import Predictor
@@ -69,6 +70,11 @@ class Transformed(Method):
         space = self.space(sample, domain)
         latent = self.inner.fit(space.latent(sample), space.domain, selection)
         return self.around(latent, space, domain)
+
+    def refitter(self, sample: Sample, domain: Domain, selection: Selection) -> Refitter:
+        space = self.space(sample, domain)
+        refit = self.inner.refitter(space.latent(sample), space.domain, selection)
+        return lambda rows: refit(rows)._replace(space=space)
 
     def around(self, latent: Model, space: Transformation, domain: Domain) -> Model:
         """A model of the transformed sample, as one of the data."""

@@ -33,6 +33,10 @@ _CROWDED_STEP = 0.08
 _LINKED_SHARE = 0.75
 _DEFAULT_POINTS, _MAX_SHARED_POINTS = 101, 500
 _MAX_TABLE_CELLS = 500_000_000
+#: How a table was observed is judged from these many cells, or these many curves.
+_EXAMPLE_CELLS, _LEAST_EXAMPLES = 2_000_000, 1000
+#: Splines need the visits in memory, so a larger table that lies outside it stays on its grid.
+_MAX_LOADED_CELLS = 100_000_000
 #: A robust fit takes visits that fill this share of a table.
 _HALF = 0.5
 
@@ -97,8 +101,10 @@ def fit_curves(curves: Curves, request: Request) -> Model:
 
     if request.method != "auto" or not domain.is_curve or not gaps[seen].any():
         return on_grid().accept()
-    values = curves.rows.read()
-    if np.nanmin(values) == np.nanmax(values):
+    observed = int((len(curves) - gaps).sum())
+    values = curves.rows.sample(max(_EXAMPLE_CELLS // domain.size, _LEAST_EXAMPLES))
+    too_many = not curves.rows.in_memory and len(curves) * domain.size > _MAX_LOADED_CELLS
+    if too_many or np.nanmin(values) == np.nanmax(values):
         return on_grid().accept()
     splines_domain = domain.without(bridged.axes)
     counts = np.count_nonzero(~np.isnan(values), axis=1)
@@ -106,7 +112,7 @@ def fit_curves(curves: Curves, request: Request) -> Model:
     if lacks_pairs or not _suits_a_grid(counts, int(seen.sum())):
         return _splines_first(SparseCurves.from_curves(curves), splines_domain, request, on_grid)
     grid = on_grid()
-    affordable = counts.sum() <= (_MAX_RIVAL if grid.is_sound else _MAX_SECOND_TRY)
+    affordable = observed <= (_MAX_RIVAL if grid.is_sound else _MAX_SECOND_TRY)
     if (grid.outdone or not grid.is_sound) and request.suits_splines and affordable:
         splines = Likelihood().trial(curves, splines_domain, request.selection)
         return (splines if splines.is_sound else grid).accept()

@@ -1,8 +1,9 @@
 """The fitted model, and the method that made it and can make it again."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -17,9 +18,27 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.paths import Paths
 from eigencurve.model.scorer import Scorer
 from eigencurve.model.selection import Selection
+from eigencurve.model.space import Space
 from eigencurve.model.summary import Summary
 from eigencurve.model.view import View
 from eigencurve.numerics import Array
+
+
+class Refit(NamedTuple):
+    """What a bootstrap needs of a fit to a resample."""
+
+    space: Space
+    centre: Array
+    basis: Array
+    eigenvalues: Array
+    total_variance: float
+    #: Only those of a plain PCA tell its standard errors, so other methods may leave them out.
+    scores: Array | None = None
+
+
+#: From the rows that were drawn to their fit.
+Refitter = Callable[[Array], Refit]
+UNSEEN_POINTS = "Some points were observed in none of the resampled curves."
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,16 @@ class Method(ABC):
     @abstractmethod
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> "Model":
         """The model of a sample that lies on the domain."""
+
+    def refitter(self, sample: Sample, domain: Domain, selection: Selection) -> Refitter:
+        """Fits to resamples. A method that tunes itself can start from the sample's own fit, and
+        keep those of its choices that hardly affect the spread of the draws."""
+
+        def refit(rows: Array) -> Refit:
+            model = self.fit(sample.take(rows), domain, selection)
+            return Refit(*(getattr(model, name) for name in Refit._fields))
+
+        return refit
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -202,8 +202,10 @@ class ScoreGains(NamedTuple):
         """gains' columns for each subject: (subjects, K, columns)."""
         from eigencurve.numerics.kalman import subject_sums
 
-        sums = [subject_sums(self.starts, gain, columns) for gain in self.gains.T.copy()]
-        return np.stack(sums, axis=1)
+        sums = np.empty((len(self.starts) - 1, self.gains.shape[1], columns.shape[1]))
+        for k, gain in enumerate(self.gains.T.copy()):
+            sums[:, k] = subject_sums(self.starts, gain, columns)
+        return sums
 
     @property
     def posterior(self) -> Posterior:

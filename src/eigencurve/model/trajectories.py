@@ -214,7 +214,7 @@ def _condition(
     mean = target.mean + subject_sums(visits.starts, white, gains) @ shapes
     if not with_variance:
         return _Conditioned(mean, target.variance)
-    pairs = (shapes[:, None] * shapes).reshape(-1, shapes.shape[1])
+    pairs = (shapes[:, None] * shapes).reshape(len(shapes) ** 2, shapes.shape[1])
     explained = ScoreGains(visits.starts, white, gains).products(gains)
-    explained = explained.reshape(len(visits), -1) @ pairs
+    explained = explained.reshape(len(visits), len(pairs)) @ pairs
     return _Conditioned(mean, target.variance - explained)

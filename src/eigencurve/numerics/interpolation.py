@@ -6,7 +6,7 @@ import numpy as np
 
 from eigencurve.numerics import Array
 
-_BLOCK = 1024  # rows at a time, so that temporary arrays stay small
+_BLOCK = 256  # rows at a time, so that temporary arrays stay small
 
 
 class Bracket(NamedTuple):

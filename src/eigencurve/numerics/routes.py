@@ -75,6 +75,8 @@ class Request(NamedTuple):
 
     def clear(self, matrix: Centred, values: Array) -> int:
         """How many pairs stand clear of this round's rounding error."""
+        if not len(values):
+            return 0
         drift = matrix.drift * matrix.root
         reach = min(ROUND_RANGE * (values[0] + drift @ drift), values[0] / 2)
         return int(np.count_nonzero(values > max(reach, self.floor)))

@@ -13,7 +13,7 @@ from eigencurve.report.charts import Drawing, Frame, drawing, joined, picked_siz
 from eigencurve.report.study import BLOCK_VALUES, Study
 
 #: The page holds about these many values of curves, some 4 MB; but never fewer curves than these.
-_MOST_VALUES, _LEAST_CURVES = 720_000, 12
+_MOST_VALUES, _LEAST_CURVES = 620_000, 12
 
 
 def _has_bands(model: Model, sample: Sample) -> bool:

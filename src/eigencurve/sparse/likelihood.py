@@ -10,7 +10,7 @@ noise variance is a smooth function of time.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,15 +68,15 @@ class Design:
         factor, mean = (splines_of(count, order, periodic) for count in (size, mean_size or size))
         return cls(*factor, *mean, periodic)
 
-    @property
+    @cached_property
     def scale(self) -> Array:
         return np.ones(len(POINTS)) if self.spread is None else self.spread
 
-    @property
+    @cached_property
     def factor_splines(self) -> Array:
         return self.splines * self.scale[:, None]
 
-    @property
+    @cached_property
     def noise_shapes(self) -> Array:
         """The terms of the log noise variance: a constant first, then those that are penalised."""
         if self.periodic:
@@ -98,15 +98,16 @@ class Parameters:
     def rank(self) -> int:
         return self.factor.shape[1]
 
-    @property
+    @cached_property
     def vector(self) -> Array:
         """All but the mean, ordered as the gradient is: F by columns, noise, rough part."""
-        return np.r_[self.factor.T.ravel(), self.noise, [] if self.rough is None else self.rough]
+        rough = [] if self.rough is None else [self.rough]
+        return np.concatenate([self.factor.T.ravel(), self.noise, rough])
 
     def moved(self, mean_step: Array, step: Array) -> "Parameters":
-        ends = np.cumsum([self.factor.size, len(self.noise)])
-        factor, noise, rough = np.split(self.vector + step, ends)
-        factor = factor.reshape(self.rank, -1).T
+        vector, end = self.vector + step, self.factor.size
+        factor, others = vector[:end].reshape(self.rank, -1).T, vector[end:]
+        noise, rough = others[: len(self.noise)], others[len(self.noise) :]
         return Parameters(self.mean + mean_step, factor, noise, rough[0] if len(rough) else None)
 
     def process(self, design: Design) -> Process:
@@ -268,4 +269,4 @@ def _batch_sums(tables: _Tables, parameters: Parameters, batch: _Batch) -> Sums:
 def _cross_products(left: Array, right: Array) -> Array:
     """Of [left, right] with itself, without the cost of joining them."""
     mixed = right.T @ left
-    return np.block([[left.T @ left, mixed.T], [mixed, right.T @ right]])
+    return np.vstack([np.hstack([left.T @ left, mixed.T]), np.hstack([mixed, right.T @ right])])

@@ -10,6 +10,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.model import Method, Model, Selection, assemble
 from eigencurve.model.assembly import NO_VARIATION, Trial
 from eigencurve.model.conditional import Conditional
+from eigencurve.model.model import Refitter
 from eigencurve.numerics import Array
 
 
@@ -32,6 +33,11 @@ class Likelihood(Method):
 
         visits = _checked(sample, domain, selection)
         return Trial(self, estimate_by_likelihood(visits, domain, selection), visits)
+
+    def refitter(self, sample: Sample, domain: Domain, selection: Selection) -> Refitter:
+        from eigencurve.sparse.penalised import refitter
+
+        return refitter(_checked(sample, domain, selection), domain, selection)
 
     @staticmethod
     def saves_nothing(visits: SparseCurves, axis: Axis) -> bool:

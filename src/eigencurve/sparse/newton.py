@@ -30,7 +30,7 @@ class Penalties(NamedTuple):
     def on_vector(self, design: Design, parameters: Parameters) -> Array:
         noise = self.noise * _noise_weights(parameters) + 1e-3
         rough = [1e-3] * (parameters.rough is not None)
-        return np.r_[np.tile(self.on_column(design), parameters.rank), noise, rough]
+        return np.concatenate([*[self.on_column(design)] * parameters.rank, noise, rough])
 
     def of(self, design: Design, parameters: Parameters) -> float:
         mean = self.on_mean(design) @ parameters.mean**2
@@ -90,7 +90,7 @@ def _fellner_schall(fit: Fit) -> Penalties:
         value: float, weights: Array, prior: Array, freedom: Array, squares: Array
     ) -> float:
         ratio = (weights @ (freedom / prior) + 1e-12) / (weights @ squares + 1e-12)
-        return float(np.clip(value * np.clip(ratio, 0.1, 10), 1e-6, 1e6))
+        return min(max(value * min(max(float(ratio), 0.1), 10), 1e-6), 1e6)
 
     end, shapes = parameters.factor.size, _noise_weights(parameters)
     freedom = fit.freedom[:end].reshape(parameters.rank, -1).sum(axis=0)

@@ -10,6 +10,7 @@ import scipy.linalg  # noqa: F401  (loaded before BLAS is limited, so that its t
 from eigencurve.data import Axis, Domain, SparseCurves
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.conditional import Conditional
+from eigencurve.model.model import Refit, Refitter
 from eigencurve.model.process import BATCH_VISITS, Process
 from eigencurve.numerics import Array
 from eigencurve.numerics.progress import progress
@@ -19,9 +20,9 @@ from eigencurve.sparse.assessment import assess, some_of
 from eigencurve.sparse.clock import Clock
 from eigencurve.sparse.likelihood import CORRELATION_LENGTH
 from eigencurve.sparse.newton import Fit
-from eigencurve.sparse.posterior import posterior_draws
+from eigencurve.sparse.posterior import posterior_draws, with_penalty_error
 from eigencurve.sparse.resolution import design_for
-from eigencurve.sparse.result import estimate_of
+from eigencurve.sparse.result import estimate_of, modes_of
 from eigencurve.sparse.scaling import Scaling
 
 #: What the clock of the visits must gain in AIC: it is one more thing chosen from the data.
@@ -37,6 +38,8 @@ _PRIOR_SUBJECTS, _ENOUGH_SUBJECTS = 8, 50
 _LONGEST_SHORT_STEP = 0.03
 #: So small a share of the visits, none of them wild by itself, cannot move a fit.
 _NEGLIGIBLE = 1e-5
+#: A resample seeds its own random numbers, by these many of its rows.
+_SEED_ROWS = 16
 
 
 class _Candidate(NamedTuple):
@@ -61,6 +64,43 @@ class _Candidate(NamedTuple):
 @progress("Fitting the visits")
 def estimate_by_likelihood(visits: SparseCurves, domain: Domain, selection: Selection) -> Estimate:
     axis = domain.axes[0]
+    candidate, kept, cut = _best(visits, axis, selection.least)
+    fit = search.unshrunk(candidate.fit, len(kept))
+    process = replace(candidate.process(len(kept)), gross=cut)
+    draws = posterior_draws(fit, len(kept), candidate.scaling.unit)
+    hedge = 0.0 if axis.period else _hedge(len(kept))
+    unresolved = _unresolved(candidate.scaling.apply(some_of(kept)))
+    scorer = replace(
+        Conditional.fitted_to(visits, process, draws), hedge=hedge, unresolved=unresolved
+    )
+    estimate = estimate_of(scorer, visits, domain, selection, fit.parameters.rank)
+    return estimate._replace(converged=fit.converged)
+
+
+def refitter(visits: SparseCurves, domain: Domain, selection: Selection) -> Refitter:
+    """From the sample's own fit: on its splines and clock, and without the visits it discounts.
+
+    The rank and the penalties are chosen again. Held fixed, they cost five points of coverage.
+    """
+    with blas_threads(1):
+        candidate, kept, cut = _best(visits, domain.axes[0], selection.least)
+    doubts = replace(candidate.process(len(kept)), gross=cut).doubt(visits)
+    scaled = candidate.scaling.apply(visits)
+    scaled = scaled.with_visits(scaled.times, np.where(doubts > 0, np.nan, scaled.values))
+
+    @blas_threads(1)
+    def refit(rows: Array) -> Refit:
+        drawn = scaled.take(rows)
+        drawn = drawn.only(~np.isnan(drawn.values))
+        fit = search.revised(candidate.fit, drawn)
+        fit = with_penalty_error(fit, np.random.default_rng(rows[:_SEED_ROWS]))
+        return modes_of(candidate._replace(fit=fit).process(len(drawn)), domain)
+
+    return refit
+
+
+def _best(visits: SparseCurves, axis: Axis, least: int) -> tuple[_Candidate, SparseCurves, float]:
+    """The fit, the visits that it trusts, and the residual beyond which one is a gross error."""
     clock = Clock.spanning(visits, axis)
     shuffled = _shuffled(visits, clock)
     plausible = _usable(shuffled, ~gross.isolated(shuffled))
@@ -72,19 +112,10 @@ def estimate_by_likelihood(visits: SparseCurves, domain: Domain, selection: Sele
             candidate, trusted, cut = _without_gross_errors(richer, shuffled, plausible)
 
     kept = shuffled.only(trusted)
-    if candidate.fit.parameters.rank < selection.least:
-        fit = search.widened(candidate.fit, candidate.scaling.apply(kept), selection.least)
+    if candidate.fit.parameters.rank < least:
+        fit = search.widened(candidate.fit, candidate.scaling.apply(kept), least)
         candidate = candidate._replace(fit=fit)
-    fit = search.unshrunk(candidate.fit, len(kept))
-    process = replace(candidate.process(len(kept)), gross=np.inf if trusted.all() else cut)
-    draws = posterior_draws(fit, len(kept), candidate.scaling.unit)
-    hedge = 0.0 if axis.period else _hedge(len(kept))
-    unresolved = _unresolved(candidate.scaling.apply(some_of(kept)))
-    scorer = replace(
-        Conditional.fitted_to(visits, process, draws), hedge=hedge, unresolved=unresolved
-    )
-    estimate = estimate_of(scorer, visits, domain, selection, fit.parameters.rank)
-    return estimate._replace(converged=fit.converged)
+    return candidate, kept, np.inf if trusted.all() else cut
 
 
 def _unresolved(visits: SparseCurves) -> float:

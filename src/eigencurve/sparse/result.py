@@ -5,6 +5,7 @@ import numpy as np
 from eigencurve.data import Domain, SparseCurves
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.conditional import Conditional
+from eigencurve.model.model import Refit
 from eigencurve.model.process import Process
 from eigencurve.model.schedule import Schedule
 from eigencurve.model.space import Space
@@ -60,15 +61,21 @@ def _gross_notes(visits: SparseCurves, gross: Array) -> tuple[str, ...]:
     return (f"{visit} discounted, as too far from the rest to be noise: {listed}.{more}",)
 
 
+def modes_of(process: Process, domain: Domain) -> Refit:
+    """The process's mean and all its eigenpairs, on the grid."""
+    grid, root = domain.compact().axes[0].points, np.sqrt(domain.weights)
+    target = process.at(grid)
+    _, singular, vectors = np.linalg.svd(_factor(process, grid) * root, full_matrices=False)
+    real, total = singular > 1e-7 * singular[0], float(target.variance @ domain.weights)
+    return Refit(Space(domain), target.mean, vectors[real] / root, np.square(singular[real]), total)
+
+
 def estimate_of(
     scorer: Conditional, visits: SparseCurves, domain: Domain, selection: Selection, rank: int = 0
 ) -> Estimate:
-    """The process's eigenpairs on the grid. `rank` of them are known to be needed."""
-    process, grid, root = scorer.process, domain.compact().axes[0].points, np.sqrt(domain.weights)
-    target = process.at(grid)
-    _, singular, vectors = np.linalg.svd(_factor(process, grid) * root, full_matrices=False)
-    eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
-    total = float(target.variance @ domain.weights)
+    """`rank` of the modes are known to be needed."""
+    process = scorer.process
+    space, mean, basis, eigenvalues, total, _ = modes_of(process, domain)
     count = selection.count(eigenvalues, total)
     if selection.rule == "default":
         count = max(count, min(rank, Selection.of(_NEARLY_ALL).count(eigenvalues, total)))
@@ -81,9 +88,9 @@ def estimate_of(
         count = 1 if selection.rule == "default" else count
         total += noise * float(domain.weights.sum())
     return Estimate(
-        Space(domain),
-        target.mean,
-        vectors[:count] / root,
+        space,
+        mean,
+        basis[:count],
         eigenvalues,
         total,
         scorer,

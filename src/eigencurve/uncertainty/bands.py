@@ -222,7 +222,7 @@ def bootstrap(
     A subject's curves are drawn together, and a series in blocks.
 
     Bands are pointwise, or with `simultaneous` hold for each whole function. The default is 1,000
-    draws for plain fits to complete data, and 200 for methods that need a full refit.
+    draws for plain fits to complete data, and 200 for the other methods.
     """
     level = check_level(level)
     model.require_scores("A bootstrap")

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigencurve.data.intake import Sample
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import UNSEEN_POINTS, Refit
 from eigencurve.numerics import Array
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads, parallel_map
@@ -150,33 +151,45 @@ def in_score_space(
     )
 
 
+def _paired(other: Refit, dual: Array) -> tuple[Array, Figures]:
+    """A draw's components and figures, in the order and with the signs of the fitted ones."""
+    found, lacking = len(other.basis), max(len(dual) - len(other.basis), 0)
+
+    def padded(rows: Array) -> Array:
+        return np.concatenate([rows[:found], np.zeros((lacking, *rows.shape[1:]))])
+
+    partners, flips = _match(dual @ padded(other.basis).T)
+    basis, values = (
+        padded(other.basis)[partners] * flips[:, None],
+        padded(other.eigenvalues)[partners],
+    )
+    if other.scores is None:
+        return basis, Figures(
+            values, values / other.total_variance, *np.full((2, len(dual)), np.nan)
+        )
+    scores, counts = padded(other.scores.T)[partners], np.ones(len(other.scores))
+    return basis, figures(values, other.total_variance, scores, counts)
+
+
 def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws: int) -> Resamples:
     """A mode that a draw lacks counts as having no variance and a right angle."""
-    count, kept = model.n_components, []
+    count, dual, kept = model.n_components, model.dual(), []
     # With spare modes, a fitted mode that a draw ranks lower still finds its partner.
     selection = Selection.of(count + _SPARE if model.recipe.nested else count)
     with progress("Resampling", draws) as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # one draw short of convergence is harmless
+        refit = model.recipe.refitter(sample, model.domain, selection)
         for _ in range(draws):
             advance(1)
             try:
-                other = model.recipe.fit(sample.take(picks()), model.domain, selection)
+                other = refit(picks())
             except ValueError as error:
                 failure = str(error)
                 continue
             if other.space.domain.size != model.space.domain.size:
-                failure = "Some points were observed in none of the resampled curves."
+                failure = UNSEEN_POINTS
                 continue
-            lacking = max(count - other.n_components, 0)
-            basis, scores = (
-                np.pad(x, ((0, lacking), (0, 0))) for x in (other.basis, other.scores.T)
-            )
-            partners, flips = _match(model.dual() @ basis.T)
-            values = np.pad(other.eigenvalues, (0, lacking))[partners]
-            summary = figures(
-                values, other.total_variance, scores[partners], np.ones(other.n_curves)
-            )
-            kept.append((other.space, other.centre, basis[partners] * flips[:, None], summary))
+            kept.append((other.space, other.centre, *_paired(other, dual)))
     if len(kept) < 0.8 * draws:
         raise ValueError(f"{draws - len(kept)} of {draws} resamples could not be fitted. {failure}")
     spaces, centres, bases, summaries = zip(*kept)
@@ -190,5 +203,5 @@ def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws
         drawn = [space.to_band_scale(point) for space, point in zip(spaces, points)]
         return np.array(drawn) - fitted
 
-    cosines = np.einsum("bkj,kj->bk", stacked, model.dual())
+    cosines = np.einsum("bkj,kj->bk", stacked, dual)
     return Resamples(found, cosines, lambda k: stacked[:, k] - model.basis[k], mode_changes)

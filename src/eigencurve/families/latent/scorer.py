@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data import Axis, Curves
+from eigencurve.data import Axis, Curves, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.families.latent import unusual
 from eigencurve.families.latent.curves import LatentCurves
@@ -97,8 +97,18 @@ class LatentScorer(Scorer):
         return Evidence(self.scores(model, sample), verdict, places[parts.argmax(1)], signature)
 
     def explain(self, model: Expansion, sample: Sample, alarm: float) -> Explanation:
-        """For each visit. Those of one stretch share its part, and are bad together."""
-        visits = self.visits(model, sample)
+        """At each cell of curves on the model's grid, and else at each visit."""
+        visits, axis = self.visits(model, sample), model.domain.axes[0]
+        found = self._explain_visits(visits, alarm)
+        if not (isinstance(sample, Curves) and np.array_equal(sample.axes[0].points, axis.points)):
+            return found
+        shape, cells = sample.rows.shape, (visits.subjects, axis.nearest(visits.times)[0])
+        contributions, bad = np.full(shape, np.nan), np.zeros(shape, bool)
+        contributions[cells], bad[cells] = found.contributions, found.cells
+        return Explanation(contributions / np.where(model.weights, model.weights, np.nan), bad)
+
+    def _explain_visits(self, visits: SparseCurves, alarm: float) -> Explanation:
+        """Those of one stretch share its part, and are bad together."""
         _, parts, departures = self._judged(visits, alarm)
         lattice, owners = self.curves.lattice, visits.subjects
         stretches = unusual.stretches_of(lattice, self.stretches)
