@@ -70,6 +70,7 @@ def test_a_draw_refits_the_same_estimator(name):
 
 
 @pytest.mark.parametrize("name", ["smooth", "gappy", "sparse", "lognormal-sparse"])
+@pytest.mark.filterwarnings("ignore:The fit does not match")  # a resample repeats its subjects
 def test_quick_draws_follow_full_refits_of_the_same_resamples(name):
     model, data = fitted(name)
     start = model.scorer.as_fitted(model, model.conform(data)), model.domain, Selection.of(3)
