@@ -54,7 +54,7 @@ def test_the_order_of_rows_and_grid_does_not_matter(name):
 )
 def test_offsets_and_units_change_only_what_they_should(name, unit, offset, tick):
     case, model = CASES[name], fitted(name)[0]
-    family = model.settings.get("family")
+    family = model.settings.get("family") or "lognormal" in name
     offset, unit = 0 if family else offset, 1 if family in ("binomial", "poisson") else unit
     other = case.fit(case.wrap(unit * case.values + offset, 2000 + tick * case.grid))
     close(other.explained_variance_ratio, model.explained_variance_ratio, name)
@@ -114,7 +114,7 @@ def test_a_saved_model_is_the_same_model(name, tmp_path):
 
 def test_a_new_grid_gives_the_same_functions(name):
     model, _ = fitted(name)
-    if name in ("vector", "surface", "multivariate", "robust-multivariate", "joint-likelihood"):
+    if name in ("vector", "surface") or model.domain.parts:
         with pytest.raises(ValueError, match="Interpolation needs"):
             model.at([0, 1])
     else:

@@ -73,3 +73,50 @@ def test_a_zero_is_refused_by_its_curve():
     values[7, 3] = 0
     with pytest.raises(ValueError, match="Curve 7 has the value 0, but family='lognormal'"):
         ec.fit(values, family="lognormal")
+
+
+def test_a_positive_marker_is_fitted_jointly_as_its_logarithms_would_be(tmp_path):
+    logs = {name: ec.datasets.load_pbc(name)[:120] for name in ("log_bilirubin", "albumin")}
+    first = logs["log_bilirubin"]
+    markers = logs | {"log_bilirubin": first.with_visits(first.times, np.exp(first.values))}
+    by_hand = ec.fit_multivariate(logs, 2)
+    ec.save(ec.fit_multivariate(markers, 2, family={"log_bilirubin": "lognormal"}), tmp_path / "m")
+    model = ec.load(tmp_path / "m")
+    assert_allclose(model.transform(markers), by_hand.scores, atol=1e-6)
+    for name, back in (("log_bilirubin", np.exp), ("albumin", np.asarray)):
+        assert_allclose(
+            model[name].at([1, 2]).modes(), back(by_hand[name].at([1, 2]).modes()), 1e-6
+        )
+        for given in (("albumin",), tuple(logs)):
+            found = model[name].trajectories({each: markers[each] for each in given})
+            expected = by_hand[name].trajectories({each: logs[each] for each in given})
+            assert_allclose(found.lower, back(expected.lower), 1e-6)
+    with pytest.raises(ValueError, match="'gaussian' or 'lognormal', not 'poisson'"):
+        ec.fit_multivariate(markers, family="poisson")
+
+
+def test_two_levels_with_gaps_and_a_covariate_are_those_of_the_logarithms(tmp_path):
+    rng, t, person = np.random.default_rng(0), np.linspace(0, 1, 30), np.arange(240) // 4
+    ill = person % 2
+    logs = rng.normal(size=(60, 1))[person] * t + rng.normal(size=(240, 1)) * (1 - t)
+    logs += 5 * ill[:, None] + 0.05 * rng.normal(size=logs.shape)
+    whole, logs = logs, np.where(rng.random(logs.shape) < 0.1, np.nan, logs)
+    days, log_days = (
+        ec.Curves(x, t, meta={"ill": ill}, subjects=person) for x in (np.exp(logs), logs)
+    )
+    by_hand = ec.fit_multilevel(log_days, covariates="ill")
+    ec.save(ec.fit_multilevel(days, covariates="ill", family="lognormal"), tmp_path / "m")
+    levels = ec.load(tmp_path / "m")
+    assert levels.between_share == pytest.approx(by_hand.between_share)
+    assert levels.between_share < 0.6 < 0.9 < ec.fit_multilevel(log_days).between_share
+    assert (levels.effects["ill"].lower < 5).all()
+    assert (levels.effects["ill"].upper > 5).all()
+    assert np.std(np.log(levels.reconstruct(days)) - whole) < 0.06
+    for model, plain in ((levels.between, by_hand.between), (levels.within, by_hand.within)):
+        assert_allclose(model.transform(days), plain.scores, atol=1e-6)
+        assert_allclose(model.modes(), np.exp(plain.modes()), 1e-6)
+        ours, theirs = ec.bootstrap(model, days, draws=20), ec.bootstrap(plain, log_days, draws=20)
+        assert_allclose(ours.eigenvalues.upper, theirs.eigenvalues.upper, 1e-4)
+        ec.write_report(model, days, tmp_path / "report.html")
+        with pytest.raises(ValueError, match="neither level"):
+            model.trajectories(days)

@@ -117,6 +117,12 @@ CASES = {
         np.exp(spoilt(noisy(T))), T, ec.Curves, fit(family="lognormal", robust=True)
     ),
     "lognormal-sparse": Case(blanked(np.exp(noisy(T)), 0.75), T, visits, fit(family="lognormal")),
+    "lognormal-markers": Case(
+        blanked(np.exp(noisy(T)), 0.5),
+        T,
+        two_markers,
+        lambda data: ec.fit_multivariate(data, 3, family={"b": "lognormal"}),
+    ),
     "binomial": Case(blanked(binary(noisy(T)), 0.05), T, ec.Curves, fit(family="binomial")),
     "poisson": Case(blanked(counts(noisy(T)), 0.5), T, visits, fit(family="poisson")),
     "density": Case(densities(T), T, ec.Curves, fit(family="density")),

@@ -64,11 +64,13 @@ def _model(data: Any, options: Method, count: Any, in_mean: list[str] | None = N
     """`in_mean` names the covariates that the mean depends on."""
     adjusted = {"--covariates without --response": in_mean}
     if isinstance(data, dict):
-        _only(options, Multivariate(), Joint({}))
+        _only(replace(options, family="gaussian"), Multivariate(), Joint({}))
         other_method = options.method not in ("auto", "dense")
         refuse_options("to several variables", **{"--method": other_method}, **adjusted)
         scale = options.scale is not False
-        return fit_multivariate(data, count, scale, smooth=options.smooth, robust=options.robust)
+        return fit_multivariate(
+            data, count, scale, smooth=options.smooth, robust=options.robust, family=options.family
+        )
     named = isinstance(data, Curves) and data.variables
     if options.method == "vector" or (named and options.method == "auto"):
         _only(options, Vector())
@@ -108,8 +110,8 @@ def _counts(options: Method) -> list[Any]:
     )
 
 
-def _levels(data: Any, options: Method, count: Any) -> Levels:
-    _only(options, Smooth())
+def _levels(data: Any, options: Method, count: Any, in_mean: list[str] | None = None) -> Levels:
+    _only(replace(options, family="gaussian"), Smooth())
     refused = {
         "Several variables": isinstance(data, dict),
         "--method": options.method != "auto",
@@ -123,6 +125,8 @@ def _levels(data: Any, options: Method, count: Any) -> Levels:
         occasions=options.occasions,
         smooth=options.smooth if options.penalty is None else options.penalty,
         periodic=options.periodic if options.period is None else options.period,
+        covariates=inputs.as_spelled(data, in_mean) if in_mean else None,
+        family=options.family,
     )
 
 
@@ -166,6 +170,7 @@ def _results(
         if extras.clusters is None
         else kmeans_scores(model, extras.clusters, seed=extras.seed),
         _regression(sample, model, refit, extras),
+        model.effects,
     )
 
 
@@ -184,7 +189,7 @@ def _publish_levels(
 ) -> None:
     """A response that never changes within a subject is regressed between them; another, within."""
     counts = _counts(method)
-    levels = _levels(data, method, counts if len(counts) > 1 else counts[0])
+    levels = _levels(data, method, counts if len(counts) > 1 else counts[0], extras.in_mean)
     constant = named_columns(levels.between.conform(data).meta) if extras.response else {}
     is_constant = (extras.response or "").casefold() in map(str.casefold, constant)
     responding = "between" if is_constant else "within"
@@ -192,7 +197,8 @@ def _publish_levels(
     for name in _LEVELS:
         own = extras if name == responding else replace(extras, response=None)
         refit = partial(_level, data, method, name) if method.n_components is None else None
-        found[name] = own, _results(data, getattr(levels, name), refit, reading, own)
+        results = _results(data, getattr(levels, name), refit, reading, own)
+        found[name] = own, replace(results, effects=levels.effects)
 
     def reliability(folder: Path) -> None:
         export.write_csv(export.reliability_table(levels), str(folder / "reliability.csv"))
@@ -233,8 +239,6 @@ def run(
         raise ValueError(f"--output must be a folder, but {output} is a file.")
     if not method.levels:
         refuse_options("without --levels", **{"--occasions": method.occasions})
-    elif extras.in_mean:
-        raise ValueError("With --levels, --covariates needs --response; or see --occasions.")
     names = file_names(extras) + ["reliability.csv"] * method.levels
     for folder in [output / name for name in _LEVELS] if method.levels else [output]:
         inputs.protect(files, [*(folder / name for name in names), *stale(folder, extras)])

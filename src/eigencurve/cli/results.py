@@ -19,6 +19,7 @@ from eigencurve.io import export
 from eigencurve.io.atomic import staging
 from eigencurve.io.store import save
 from eigencurve.model import Model
+from eigencurve.model.adjustment import Effect
 from eigencurve.regression import Regression
 from eigencurve.report import write_report
 from eigencurve.uncertainty import Bootstrap
@@ -60,6 +61,7 @@ class Results:
     bands: Bootstrap | None
     clusters: Clusters | None
     regression: Regression | None
+    effects: dict[str, Effect]
 
     def _tables(self) -> dict[str, export.Columns]:
         model, ids = self.model, {"id": self.model.ids}
@@ -77,8 +79,8 @@ class Results:
             "variance.csv": variance,
             "outliers.csv": {**ids, **self.unusual.columns},
         }
-        if model.effects:
-            tables["effects.csv"] = export.effects_table(list(model.effects.values()))
+        if self.effects:
+            tables["effects.csv"] = export.effects_table(list(self.effects.values()))
         if self.clusters:
             tables["clusters.csv"] = {**ids, "cluster": self.clusters["cluster"]}
         if fit := self.regression:
@@ -105,8 +107,8 @@ class Results:
         }
         if self.bands:
             facts["eigenvalue_intervals"] = np.transpose(self.bands.eigenvalues[1:]).tolist()
-        if model.effects:
-            facts["effects"] = {name: facts_of(effect) for name, effect in model.effects.items()}
+        if self.effects:
+            facts["effects"] = {name: facts_of(effect) for name, effect in self.effects.items()}
         if self.clusters:
             facts["cluster_sizes"] = np.bincount(self.clusters["cluster"]).tolist()
         if fit := self.regression:
@@ -150,6 +152,7 @@ class Results:
                 scratch / "report.html",
                 title=title,
                 unusual=self.unusual,
+                effects=self.effects.values(),
                 **panels,
             )
             if extras.figures:

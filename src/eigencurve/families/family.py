@@ -45,8 +45,16 @@ class Family:
     def sample(self, data: Any, grid: Any, dim: str | None, normalise: bool) -> Sample:
         return as_sample(data, grid, dim)
 
+    def latent(self, sample: Sample) -> Sample:
+        """For a family of `pointwise`: the sample on the scale where it is Gaussian."""
+        return sample
+
+    def around(self, latent: Model) -> Model:
+        """A model of the `latent` sample, as one of the data."""
+        return latent
+
     def fit(self, sample: Sample, plan: Plan) -> Model:
-        return plan.gaussian(sample)
+        return self.around(plan.gaussian(self.latent(sample)))
 
     def effects(
         self, pooled: Model, sample: Sample, design: Array, units: Array, shares: Array
@@ -73,8 +81,10 @@ class _Transformed(_Chosen):
 
 
 class _Positive(_Transformed):
-    def fit(self, sample: Sample, plan: Plan) -> Model:
-        latent = plan.gaussian(logarithms(sample))
+    def latent(self, sample: Sample) -> Sample:
+        return logarithms(sample)
+
+    def around(self, latent: Model) -> Model:
         return LogNormal(latent.recipe).around(latent, Logarithms.of(latent.domain), latent.domain)
 
 
@@ -152,3 +162,13 @@ FAMILIES = {
 def named(family: str) -> Family:
     check_choice(family, "family", tuple(FAMILIES))
     return FAMILIES[family]
+
+
+def pointwise(family: str, purpose: str) -> Family:
+    """A family that is Gaussian once each value is transformed, so that any method can take it."""
+    if isinstance(chosen := named(family), _Densities | _Discrete):
+        raise ValueError(
+            f"{purpose} needs values that are Gaussian on some scale: family must be 'gaussian' or "
+            f"'lognormal', not {family!r}."
+        )
+    return chosen

@@ -65,6 +65,9 @@ class LogScorer(TransformedScorer):
     def conform(self, model: Expansion, data: Any) -> Sample:
         return self.inner.conform(model, data)
 
+    def on_any_grid(self, model: Expansion, data: Any) -> Sample:
+        return self.inner.on_any_grid(model, data)
+
     def as_fitted(self, model: Expansion, sample: Sample) -> Sample:
         return mapped(self.inner.as_fitted(*self.latent(model, sample)), np.exp)
 

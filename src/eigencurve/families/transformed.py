@@ -11,6 +11,7 @@ from eigencurve.model import Method, Model, Selection
 from eigencurve.model.adjustment import Adjustment
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.model import Refitter
+from eigencurve.model.process import Posterior
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.space import Space
 from eigencurve.model.trajectories import Predictor
@@ -102,6 +103,10 @@ class TransformedScorer(Scorer):
         return self.inner.predicts_scores
 
     @property
+    def gaussian(self) -> Scorer:
+        return self.inner
+
+    @property
     def span(self) -> Array | None:
         return self.inner.span
 
@@ -120,6 +125,9 @@ class TransformedScorer(Scorer):
 
     def scores(self, model: Expansion, sample: Sample) -> Array:
         return self.inner.scores(*self.latent(model, sample))
+
+    def posterior(self, model: Expansion, sample: Sample) -> Posterior:
+        return self.inner.posterior(*self.latent(model, sample))
 
     def predictor(self, model: Expansion) -> Predictor:
         return self.inner.predictor(self.latent_model(model))

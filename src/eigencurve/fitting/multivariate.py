@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any, cast
 
+from eigencurve import families
 from eigencurve.data import Curves, Domain, SparseCurves
 from eigencurve.data.checks import refuse_options
 from eigencurve.data.intake import Sample, as_sample, two_or_more
@@ -24,6 +25,7 @@ def fit_multivariate(
     grid: Any = None,
     dim: str | None = None,
     robust: bool = False,
+    family: str | Mapping[str, str] = "gaussian",
 ) -> Model:
     """One set of scores for several variables of the same subjects.
 
@@ -40,6 +42,8 @@ def fit_multivariate(
         Smooth each variable, and leave out its noise. This is the default if any has visits.
     grid : array, or a mapping from names to arrays, optional
         Where the results of visits are evaluated.
+    family : "gaussian" or "lognormal", or a mapping from names to these
+        Variables that a mapping leaves out are Gaussian.
     n_components, dim, robust
         As for `fit`.
 
@@ -57,14 +61,18 @@ def fit_multivariate(
         raise ValueError(f"smooth must be True or False for several variables, not {smooth!r}.")
     samples = {name: _sample_of(name, data, dim) for name, data in variables.items()}
     grids = _grids_for(samples, grid)
-    if not (grids or smooth):
+    chosen = _families_for(samples, family)
+    if not (grids or smooth) and set(chosen.values()) == {"gaussian"}:
         return _on_their_grids(cast(dict[str, Curves], samples), selection, scale, robust)
-    refuse_options("with visits or smooth, whose variables are fitted one by one", robust=robust)
+    refuse_options("with visits, smooth or a family, which fit each variable alone", robust=robust)
+    is_smoothed = bool(grids) if smooth is None else smooth
 
     def alone(name: str) -> Model:
         sample = samples[name]
         is_vector = isinstance(sample, Curves) and bool(sample.variables)
-        return fit(sample, grids.get(name), ALL_MODES, smooth is not False and not is_vector)
+        return fit(
+            sample, grids.get(name), ALL_MODES, is_smoothed and not is_vector, family=chosen[name]
+        )
 
     return fit_jointly(alone, samples, selection, bool(scale))
 
@@ -74,6 +82,15 @@ def _sample_of(name: str, data: Any, dim: str | None) -> Sample:
     if sample.value_label == "value":
         sample.value_label = name
     return sample
+
+
+def _families_for(samples: dict[str, Sample], family: Any) -> dict[str, str]:
+    given = family if isinstance(family, Mapping) else dict.fromkeys(samples, family)
+    if others := [name for name in given if name not in samples]:
+        raise ValueError(f"family is for the variables {list(samples)}, not for {others}.")
+    for own in given.values():
+        families.pointwise(own, "A fit of several variables")
+    return {name: given.get(name, "gaussian") for name in samples}
 
 
 def _grids_for(samples: dict[str, Sample], grid: Any) -> dict[str, Any]:

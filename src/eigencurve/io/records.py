@@ -28,6 +28,7 @@ from eigencurve.forecasting import Backtest, Forecast
 from eigencurve.joint import Joint
 from eigencurve.joint.link import Link
 from eigencurve.joint.scorer import Linked, OneOfLinked
+from eigencurve.joint.space import OwnScales
 from eigencurve.model import Model
 from eigencurve.model.adjustment import Adjustment, Effect
 from eigencurve.model.bulk.bulk import Bulk, Modes
@@ -122,6 +123,7 @@ register(
     # Spaces
     Record("space", Space, "domain"),
     Record("scaled-space", Scaled, "domain scale"),
+    Record("own-scales", OwnScales, "domain scale spaces"),
     Record("elastic-space", ElasticSpace, "domain axis span registration kind level_unit balance"),
     Record(
         "registration", Registration, "knots directions shrink unit penalty cells template centring"

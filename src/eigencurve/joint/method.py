@@ -12,6 +12,7 @@ from eigencurve.data.intake import Sample
 from eigencurve.joint.link import Link
 from eigencurve.joint.sample import ABSENT, Variables
 from eigencurve.joint.scorer import Linked, posteriors
+from eigencurve.joint.space import OwnScales
 from eigencurve.joint.view import JOINT_VIEW
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.space import Scaled, Space
@@ -72,9 +73,9 @@ class Joint(Method):
         root = np.sqrt(domain.weights)
         _, singular, vectors = np.linalg.svd(factor / scale * root, full_matrices=False)
         eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
-        mean = np.concatenate([model.flat_mean for model in models.values()]) + link.mean @ loadings
+        mean = np.concatenate([model.centre for model in models.values()]) + link.mean @ loadings
         estimate = Estimate(
-            Scaled(domain, scale) if self.scale else Space(domain),
+            self._space(models, domain, scale),
             mean / scale,
             vectors[: selection.count(eigenvalues, total)] / root,
             eigenvalues,
@@ -84,7 +85,14 @@ class Joint(Method):
             stands_out=any(model.stands_out for model in models.values()),
             notes=notes,
         )
-        return assemble(self, estimate, sample)
+        return assemble(self, estimate, sample, domain)
+
+    def _space(self, models: dict[str, Model], domain: Domain, scale: Array) -> Space:
+        spaces = {name: model.space for name, model in models.items()}
+        if all(space.is_linear for space in spaces.values()):
+            return Scaled(domain, scale) if self.scale else Space(domain)
+        latent = Domain.join({name: space.domain for name, space in spaces.items()})
+        return OwnScales(latent, scale, tuple(spaces.values()))
 
 
 def fit_jointly(
@@ -144,7 +152,7 @@ def _notes(models: dict[str, Model], sample: Variables) -> tuple[str, ...]:
     """A note that several variables have is given once."""
     owners: dict[str, list[str]] = {}
     for name, model in models.items():
-        notes = list(model.notes)
+        notes = [*model.recipe.remarks, *model.notes]
         if model.noise_variance:
             notes.insert(0, f"The noise variance is {model.noise_variance:.4g}.")
         if len(lacking := sample.ids[sample.places[name] == ABSENT]):

@@ -160,7 +160,8 @@ class OneOfLinked(Linked):
         block = slice(first, first + own.n_components)
         others = self.linked(posteriors(self.models, sample, without=self.name), block)
 
-        informed = _with_placeholders(sample, self.name, own, process.points[0], process.mean[0])
+        usual = own.space.decode(process.mean)[0]
+        informed = _with_placeholders(sample, self.name, own, process.points[0], usual)
         unseen = np.ones(len(sample), bool)
         unseen[sample.having(self.name)] = False
         prior = Posterior(others.mean[:, block], others.covariance)

@@ -172,10 +172,15 @@ class Model(Expansion):
     def reconstruct(self, data: Any) -> Array:
         """Curves as the kept components describe them."""
         sample = self.scorer.conform(self, data)
-        points, domain = self.centre + self.transform(sample) @ self.basis, self.space.domain
-        if self.adjustment and not sample.is_adjusted:
-            points += self.adjustment.terms(sample) @ domain.flatten(self.adjustment.on(domain))
-        return self._show(points)
+        points = self.centre + self.transform(sample) @ self.basis
+        return self._show(points if sample.is_adjusted else points + self.covariates_part(sample))
+
+    def covariates_part(self, sample: Sample) -> Array | float:
+        """What each curve's covariates add to the mean, as flat points of `space`."""
+        if self.adjustment is None:
+            return 0.0
+        domain = self.space.domain
+        return self.adjustment.terms(sample) @ domain.flatten(self.adjustment.on(domain))
 
     def trajectories(
         self,

@@ -60,6 +60,11 @@ class Scorer(ABC):
         """The training curves that have scores, but had no say in the modes."""
         return np.zeros(0, int)
 
+    @property
+    def gaussian(self) -> "Scorer":
+        """The scorer that works on the latent scale."""
+        return self
+
     @abstractmethod
     def conform(self, model: Expansion, data: Any) -> Sample:
         """Data checked against the model's domain, and put in its order."""

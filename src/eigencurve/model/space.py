@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eigencurve.data import Domain
+from eigencurve.data.intake import Sample
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 
@@ -28,6 +29,10 @@ class Space:
     def shows_data(self) -> bool:
         """Whether `decode` gives something like the data, and not, say, its warps."""
         return True
+
+    def latent(self, sample: Sample) -> Sample:
+        """The sample as a Gaussian method would take it."""
+        return sample
 
     def encode(self, rows: Rows) -> Rows:
         return rows

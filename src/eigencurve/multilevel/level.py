@@ -135,8 +135,9 @@ class LevelScorer(Integral):
     def conform(self, model: Expansion, data: Any) -> Sample:
         if isinstance(data, LevelCurves):
             return data
-        found, domain = self.split.deviations(data), self.split.total.domain
-        values = domain.shown_on(model.domain, _values(self.split, found, self.level, slice(None)))
+        found, domain = self.split.deviations(data, model.space), self.split.total.domain
+        points = _values(self.split, found, self.level, slice(None))
+        values = domain.shown_on(model.domain, model.space.decode(points))
         curves = LevelCurves(values, model.domain.axes).labelled_as(
             _labelled(found, self.level, values)
         )

@@ -6,12 +6,15 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
+from eigencurve import families
 from eigencurve.data import Curves
 from eigencurve.data.arrays import as_column, first_seen, named_columns
 from eigencurve.data.checks import check_count
 from eigencurve.data.intake import Sample, as_sample
+from eigencurve.effects.adjusted import with_covariates
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
+from eigencurve.model.adjustment import Effect
 from eigencurve.model.summary import percent
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
@@ -41,6 +44,8 @@ class Levels:
     reliability : array of shape grid_shape
         The correlation between two curves of one subject, noise included.
     occasion_means : dict of arrays of shape grid_shape
+    effects : dict
+        Of each covariate in the mean. Both levels are of what these leave.
     """
 
     between: Model
@@ -48,7 +53,7 @@ class Levels:
 
     @property
     def _split(self) -> Split:
-        return cast(LevelScorer, self.within.scorer).split
+        return cast(LevelScorer, self.within.scorer.gaussian).split
 
     @property
     def between_share(self) -> float:
@@ -60,22 +65,22 @@ class Levels:
 
     def reliability_of_mean(self, curves: int) -> Array:
         """For the average of these many curves of a subject, by the Spearman-Brown formula."""
-        split = self._split
-        between = np.einsum("kj,kj->j", split.between @ split.basis, split.basis)
-        within = np.einsum("kj,kj->j", split.within @ split.basis, split.basis) + split.noise
-        ratio = between / (between + within / check_count(curves, "curves"))
-        return split.total.domain.unflatten(ratio)
+        return self._split.reliability(check_count(curves, "curves"))
 
     @property
     def occasion_means(self) -> dict[str, Array]:
-        split = self._split
-        means = split.total.domain.unflatten(split.total.centre + split.means @ split.basis)
-        return dict(zip(split.occasions, means))
+        return self._split.occasion_means(self.within.space)
+
+    @property
+    def effects(self) -> dict[str, Effect]:
+        return self._split.total.effects
 
     def reconstruct(self, data: Any) -> Array:
         """Each curve without its noise and gaps. A subject's other curves help to fill them."""
-        split = self._split
-        return split.total.domain.unflatten(split.curves(split.deviations(data)))
+        split, space = self._split, self.within.space
+        found = split.deviations(data, space)
+        points = split.curves(found) + split.total.covariates_part(found.sample)
+        return split.total.domain.unflatten(space.decode(points))
 
     @property
     def headline(self) -> str:
@@ -89,7 +94,11 @@ class Levels:
             lines.append("The fit did not converge: treat its figures as approximate.")
         if names := self._split.occasions:
             lines.append(f"Each of the {len(names)} occasions has its own mean.")
-        return "\n".join(lines)
+        if self.effects:
+            lines.append(
+                f"Both levels are of what is left after allowing for {', '.join(self.effects)}."
+            )
+        return "\n".join([*lines, *map(repr, self.effects.values())])
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"Two levels have no {name!r}; use the model .between or .within.")
@@ -108,6 +117,8 @@ def fit_multilevel(
     smooth: bool | float | None = None,
     periodic: bool | float = False,
     weights: Any = None,
+    covariates: Any = None,
+    family: str = "gaussian",
 ) -> Levels:
     """The modes of variation between subjects and within them, from several curves of each.
 
@@ -115,8 +126,9 @@ def fit_multilevel(
 
     Parameters
     ----------
-    data, grid, periodic, weights
+    data, grid, periodic, weights, covariates
         As for `fit`.
+    family : "gaussian" or "lognormal"
     n_components : as for `fit`, or a pair for between and within
     subjects : array of shape (n,), or the name of a covariate, optional
         Whose curve each one is, if the data does not say.
@@ -142,10 +154,12 @@ def fit_multilevel(
             "n_components must be a count, a share of variance or 'elbow', or a pair of them, "
             f"not {n_components!r}."
         )
-    sample = copy.copy(as_sample(data, grid))
+    chosen = families.pointwise(family, "A fit of two levels")
+    sample = copy.copy(chosen.latent(as_sample(data, grid)))
     sample.roster = sample.roster.with_design(subjects, None)
     _check_repeats(sample)
     occasion = _as_covariate(occasions, sample)
+    sample, names = with_covariates(sample, [] if covariates is None else covariates)
     method = "auto"
     if isinstance(sample, Curves):
         smooth, grid = _is_noisy(sample) if smooth is None else smooth, None
@@ -153,13 +167,22 @@ def fit_multilevel(
         is_mostly_seen = np.isnan(sample.rows.sample(_EXAMPLES)).mean() < 0.5
         method = "dense" if is_mostly_seen and not sample.variables else "auto"
     selection: Any = Split.selection(sample)
-    total = fit(sample, grid, selection, smooth or False, periodic, method, weights=weights)
+    total = fit(
+        sample,
+        grid,
+        selection,
+        smooth or False,
+        periodic,
+        method,
+        weights=weights,
+        covariates=names or None,
+    )
     split, found = Split.of(total, sample, occasion)
     between, within = (
         Level(level, total.recipe, occasion).model_of(split, found, selection)
         for level, selection in zip(("between", "within"), selections)
     )
-    return Levels(between, within)
+    return Levels(chosen.around(between), chosen.around(within))
 
 
 def _is_noisy(curves: Curves) -> bool:

@@ -10,6 +10,7 @@ from eigencurve.data import Curves, SparseCurves, labels
 from eigencurve.data.arrays import first_seen, is_absent, named_columns
 from eigencurve.data.intake import Sample
 from eigencurve.model import Model, Selection
+from eigencurve.model.space import Space
 from eigencurve.multilevel import anova, posterior
 from eigencurve.multilevel.coordinates import Measurements, measure, noise_of
 from eigencurve.numerics import Array
@@ -112,9 +113,30 @@ class Split:
         between, within = np.trace(self.between), np.trace(self.within)
         return float(between / (between + within + self.unsplit / self.total.total_variance))
 
-    def deviations(self, data: Any) -> Deviations:
-        fitted = self.total.scorer.as_fitted(self.total, self.total.conform(data))
-        found = measure(self.total, self.noise, fitted)
+    @property
+    def variances(self) -> tuple[Array, Array]:
+        """At each cell: between subjects, and within them but without the noise."""
+        basis = self.basis
+        between, within = (
+            np.einsum("kj,kj->j", each @ basis, basis) for each in (self.between, self.within)
+        )
+        return between, within
+
+    def reliability(self, curves: int = 1) -> Array:
+        """For the average of these many curves of a subject, by the Spearman-Brown formula."""
+        between, within = self.variances
+        return self.total.domain.unflatten(between / (between + (within + self.noise) / curves))
+
+    def occasion_means(self, space: Space) -> dict[str, Array]:
+        means = space.decode(self.total.centre + self.means @ self.basis)
+        return dict(zip(self.occasions, self.total.domain.unflatten(means)))
+
+    def deviations(self, data: Any, space: Space) -> Deviations:
+        """`space` is that of a level's model, which knows the scale that was split."""
+        total = self.total
+        latent = space.latent(total.scorer.conform(total, data))
+        fitted = total.scorer.as_fitted(total, total.conform(latent))
+        found = measure(total, self.noise, fitted)
         return self._predicted(self._with_subjects(fitted, found), found)
 
     def _with_subjects(self, sample: Sample, found: Measurements) -> Sample:

@@ -39,37 +39,33 @@ def _picked_subject(model: Model, subjects: Any, usual: Chart) -> list[Chart]:
         own = np.full((len(subjects), min(most, _MOST_OWN), *model.domain.shape), np.nan)
         for curves, members in zip(own, subjects.members):
             rows = members[evenly(len(members), _MOST_OWN)]
-            curves[: len(rows)] = source.rows.read(rows)
+            curves[: len(rows)] = model.space.decode(source.rows.read(rows))
         name = "its curves" if most <= _MOST_OWN else f"up to {_MOST_OWN} of its curves"
         layers.insert(0, Layer(name, own, "faint", is_picked=True))
     return [replace(usual, layers=layers)]
 
 
 def _sections(model: Any, sample: Any) -> list[Section]:
-    split = model.scorer.split
-    domain = split.total.domain
-    between, within = (
-        np.einsum("kj,kj->j", covariance @ split.basis, split.basis)
-        for covariance in (split.between, split.within)
-    )
-    reliability = between / (between + within + split.noise)
+    split = model.scorer.gaussian.split
+    domain, reliability = split.total.domain, split.reliability()
+    latent = replace(domain, value_label=model.space.domain.value_label)
+    between, within = split.variances
     spreads = [
         Layer("between subjects", domain.unflatten(np.sqrt(between))),
         Layer("within a subject", domain.unflatten(np.sqrt(within))),
     ]
-    repeatable = Layer("reliability of one curve", domain.unflatten(reliability))
+    repeatable = Layer("reliability of one curve", reliability)
     charts = [
-        Chart("Spread at each level, without noise", domain, spreads, "SD of {}"),
+        Chart("Spread at each level, without noise", latent, spreads, "SD of {}"),
         Chart("Reliability", domain, [repeatable], "correlation of two curves of a subject"),
     ]
     if split.occasions:
-        means = domain.unflatten(split.total.centre + split.means @ split.basis)
-        layers = [Layer(str(name), mean) for name, mean in zip(split.occasions, means)]
+        layers = [Layer(name, mean) for name, mean in split.occasion_means(model.space).items()]
         charts.append(Chart("The mean of each occasion", domain, layers))
     hint = (
         "Subjects differ from each other, and each subject's curves differ among themselves. The "
-        f"modes here are those {model.scorer.level} subjects. Where the reliability is near 1, one "
-        "curve tells what is typical of its subject."
+        f"modes here are those {model.scorer.gaussian.level} subjects. Where the reliability is "
+        "near 1, one curve tells what is typical of its subject."
     )
     finding = (
         f"{percent(split.share)} of the variance is between subjects. One curve's reliability is "

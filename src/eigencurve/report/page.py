@@ -67,7 +67,7 @@ def write_report(
     held = study.some_of(study.points, room)
     explained = flagged.explained(study, held, room)
     own = study.unusual.take(explained) if study.unusual and len(explained) else None
-    all_effects = [*model.effects.values(), *_as_list(effects)]
+    all_effects = list(dict.fromkeys([*model.effects.values(), *_as_list(effects)]))
 
     parts = [
         Part.of(each) for each in model.recipe.view.sections(model, model.conform(study.sample))
