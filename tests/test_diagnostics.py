@@ -204,3 +204,17 @@ def test_the_monitoring_plots_draw(name):
     for plot in (ec.plot.distances, ec.plot.control_chart, ec.plot.contributions):
         assert np.ravel(plot(*fitted(name)))[0].has_data()
     pyplot.close("all")
+
+
+@pytest.mark.parametrize("modes", [4, 8, 12])
+def test_a_curve_with_fewer_values_than_modes_is_no_outlier_for_that(modes):
+    values = np.random.default_rng(0).normal(size=(300, 30)).cumsum(axis=1)
+    values[:3, 4:] = np.nan
+    assert ec.outliers(ec.fit(values, None, modes), values).extremity[:3].max() < 1.5
+
+
+def test_a_bad_cell_has_a_finite_size_if_the_modes_leave_nothing():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 1)) + 0.05 * rng.normal(size=(300, 8))
+    values[5, 3] += 0.6
+    assert 1 < ec.outliers(ec.fit(values, None, 8), values).extremity[5] < 10

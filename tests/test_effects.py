@@ -93,3 +93,65 @@ def test_a_subject_counts_once_however_often_it_was_measured():
     means = pd.DataFrame(curves.values).groupby([groups, curves.roster.groups]).mean()
     by_hand = means.loc[1].mean() - means.loc[0].mean()
     assert_allclose(ec.compare(curves, groups).estimate, by_hand)
+
+
+@pytest.mark.parametrize("kind", ["table", "visits"])
+def test_a_sharp_effect_is_neither_blurred_nor_discounted(kind):
+    curves, groups = draw("complete", (150, 150), (1, 1), 0)
+    values, rng = curves.values.copy(), np.random.default_rng(0)
+    values[150:] += 20 * np.exp(-(((T - T[25]) / 0.04) ** 2))
+    values[rng.random(values.shape) < (0.4 if kind == "table" else 0.7)] = np.nan
+    rows, columns = np.nonzero(~np.isnan(values))
+    found = ec.compare(ec.SparseCurves(rows, T[columns], values[rows, columns]), groups)
+    assert found.p_value < 0.001
+    assert found.estimate[25] == pytest.approx(20, rel=0.1)
+
+
+def test_many_small_groups_keep_their_power_and_their_size():
+    sizes, spreads = (5,) * 12, (1,) * 12
+    curves, groups = draw("complete", sizes, spreads, 0)
+    found = ec.compare(curves.values + 10 * (groups == 6)[:, None], groups, grid=T)
+    assert found.p_value < 0.005
+    assert found.reference == "0"
+    lines = repr(found).splitlines()
+    assert "zero at 0 to 1" in lines[6]
+    assert "nowhere" in lines[1]
+    assert size_and_coverage("complete", sizes, spreads, 100)[0] < 0.1
+
+
+def drifting(seed):
+    """A random walk, with weekends one higher."""
+    rng, days = np.random.default_rng(seed), pd.date_range("2024", periods=280)
+    meta = pd.DataFrame({"weekend": days.weekday >= 5, "day": np.arange(280.0)})
+    level = 0.3 * rng.normal(size=280).cumsum() + meta["weekend"].to_numpy()
+    return ec.Curves(level[:, None] + 0.3 * rng.normal(size=(280, 10)), None, days, meta)
+
+
+def test_weekends_have_a_band_in_a_drifting_series_and_a_trend_has_only_its_estimate():
+    found = [ec.compare(drifting(seed), "weekend") for seed in range(60)]
+    assert np.mean([((each.lower < 1) & (each.upper > 1)).all() for each in found]) >= 0.9
+    days = drifting(0)
+    trend = ec.fit(days, covariates="day").effects["day"]
+    assert_allclose(trend.estimate, np.polyfit(np.arange(280), days.values, 1)[0])
+    assert np.isnan([trend.p_value, *trend.lower]).all()
+    assert "too persistent" in repr(trend)
+    with pytest.raises(ValueError, match="cannot be tested"):
+        ec.compare(days, np.arange(280) < 140)
+
+
+def test_curves_with_a_blank_covariate_are_left_out_of_a_comparison_and_named():
+    curves, groups = draw("complete", (20, 20), (1, 1), 0)
+    age = np.r_[np.nan, np.arange(39.0) % 7]
+    curves.meta = {"group": groups, "age": age}
+    found = ec.compare(curves, "group", "age")
+    assert_allclose(found.estimate, ec.compare(curves[1:], "group", "age").estimate)
+    assert "Left out 1 of 40 curves, whose age is blank: 0." in repr(found)
+    with pytest.raises(ValueError, match="whose age is blank: 0"):
+        ec.fit(curves, covariates="age")
+
+
+def test_a_comparison_says_when_outliers_may_drive_it():
+    curves, groups = draw("complete", (40, 40), (1, 1), 0)
+    assert "Outliers" not in repr(ec.compare(curves, groups))
+    curves.values[-5:] += 30 * np.sin(20 * T)
+    assert "may drive the difference" in repr(ec.compare(curves, groups))

@@ -123,3 +123,31 @@ def test_held_out_windows_are_those_of_fitting_without_them():
         kept = np.abs(np.arange(40) - row) > 2
         slow.append(design[row] @ np.linalg.lstsq(design[kept], targets[kept])[0])
     assert_allclose(ridge(features, targets, 2)[:-1], slow, atol=2e-3)
+
+
+def test_a_stray_reading_is_not_repeated_a_week_later():
+    values = weekly()
+    clean = ec.forecast(ec.Curves(values, T, DAYS))
+    values[-7, 5] = 9999
+    found = ec.forecast(ec.Curves(values, T, DAYS))
+    assert np.abs(found.fitted - clean.fitted).max() < 0.05 * np.ptp(clean.fitted)
+    assert "count as missing: 1, in 2024-05-13" in repr(found)
+
+
+def test_counts_stop_at_zero_and_positive_values_are_forecast_as_logarithms():
+    counts = np.random.default_rng(0).poisson(np.exp(weekly() / 4))
+    assert ec.forecast(ec.Curves(counts, T, DAYS), steps=7).lower.min() == 0
+    logs = ec.forecast(ec.Curves(weekly() / 4, T, DAYS))
+    found = ec.forecast(ec.Curves(np.exp(weekly() / 4), T, DAYS), family="lognormal")
+    assert_allclose([found.lower, found.upper], np.exp([logs.lower, logs.upper]), 1e-6)
+    assert found.model.settings["family"] == "lognormal"
+
+
+def test_a_day_of_the_week_that_errs_more_has_a_wider_band():
+    days = pd.date_range("2024-01-01", periods=364)
+    noise = np.random.default_rng(0).normal(size=(364, 24))
+    found = ec.forecast(
+        ec.Curves(noise * (1 + 2 * (days.weekday == 5))[:, None], ids=days), steps=7
+    )
+    widths = (found.upper - found.lower).mean(axis=1)
+    assert widths[5] > 2 * np.delete(widths, 5).max()

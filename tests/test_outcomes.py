@@ -187,3 +187,23 @@ def test_the_command_fits_labels_and_predicts_probabilities(tmp_path, monkeypatc
     fitted = pd.read_csv("out/regression.csv")
     assert_allclose(pd.read_csv("new.csv")["prediction"][1:], fitted["fitted"])
     assert_allclose(fitted["fitted"] + fitted["residual"], EVENTS[1:], atol=1e-12)
+
+
+def test_a_regression_leaves_out_what_a_robust_fit_left_out():
+    values = CURVES.values.copy()
+    values[20] += 30 * np.cos(9 * CURVES.grid)
+    model = ec.fit(values, CURVES.grid, 3, robust=True)
+    found, kept = ec.regress(model, NUMBERS), ~np.isin(np.arange(60), model.left_out)
+    assert 20 in found.left_out
+    design = np.column_stack([np.ones(60), model.scores])[kept]
+    assert_allclose(found.coefficients, np.linalg.lstsq(design, NUMBERS[kept])[0])
+    assert "as the robust fit did: 20" in repr(found)
+
+
+def test_a_mode_that_one_curve_brought_does_not_swell_the_cross_validated_error():
+    t = np.linspace(0, 1, 100)
+    values = ec.simulation.simulate(60, t, 6, seed=1, noise=1e-3)
+    response = values[:, 30] + 0.1 * DOSE
+    values[20, 70] += 8
+    found = ec.regress(ec.fit(values, t, 20), response, criterion="gcv")
+    assert found.cv_error < 0.15

@@ -21,7 +21,8 @@ def errors(name, seed):
     sample = judge.draw(name, seed)
     model, link = ec.fit(sample.values, sample.grid, family=sample.family), LINKS[sample.family]
     found = model.trajectories(sample.values)
-    result = judge.errors(sample, link(model.mean), model.covariance(), link(found.fitted))
+    latent = (link(found.lower) + link(found.upper)) / 2
+    result = judge.errors(sample, link(model.mean), model.covariance(), latent)
     inside = (link(found.lower) <= sample.latent) & (sample.latent <= link(found.upper))
     whole = model.trajectories(sample.values[:60], simultaneous=True)
     held = (link(whole.lower) <= sample.latent[:60]) & (sample.latent[:60] <= link(whole.upper))

@@ -1,17 +1,22 @@
 """Do groups of curves differ?"""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from eigencurve import families
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_level
 from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import two_or_more
-from eigencurve.effects.adjusted import columns_of, with_covariates
+from eigencurve.effects.adjusted import blank_rows, columns_of, with_covariates
 from eigencurve.fitting.choice import Request
 from eigencurve.fitting.curves import fit_with_effects, plan_for
-from eigencurve.model import Selection
+from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Effect
+from eigencurve.model.reference import Reference
 
 
 def compare(
@@ -29,6 +34,7 @@ def compare(
 
     Groups may vary unequally. Curves of one subject count as dependent, so a subject that is in
     two groups makes a pair. Groups are in ascending order, or in that of a pandas category.
+    Curves whose group or covariate is blank are left out, and counted.
 
     Parameters
     ----------
@@ -54,7 +60,21 @@ def compare(
         raise ValueError("by must be one column; give any others as adjust.")
     sample, names = with_covariates(sample, [] if adjust is None else adjust)
     sample.roster = sample.roster.with_design(subjects, None)
+    is_blank, blank = blank_rows(sample, [groups, *names])
+    if is_blank.all():
+        raise ValueError(f"Nothing is left without the {blank}.")
+    notes = [f"Left out {blank}."] if is_blank.any() else []
+    sample = sample.take(np.flatnonzero(~is_blank)) if notes else sample
     covariates = Covariates.sorted(columns_of(sample, [groups, *names]), groups)
     request = Request(Selection.of(None), periodic=periodic)
     plan = plan_for(request, None if isinstance(sample, Curves) else grid)
-    return fit_with_effects(chosen, sample, plan, covariates, check_level(level)).effects[groups]
+    model = fit_with_effects(chosen, sample, plan, covariates, check_level(level))
+    if caveat := model.effects[groups].caveat:
+        raise ValueError(f"The effect of {groups} cannot be tested. {caveat}")
+    return replace(model.effects[groups], notes=Reference.later(partial(_notes, model, notes)))
+
+
+def _notes(model: Model, known: list[str]) -> list[str]:
+    """Finding the bulk takes longer than the test, so it waits until the effect is printed."""
+    advice = "They may drive the difference too; ec.outliers shows them."
+    return [*known, *(f"{line} {advice}" for line in model.scorer.influences(model))]

@@ -88,3 +88,17 @@ def test_a_region_across_the_seam_keeps_its_areas():
     region = FIELD.assign_coords(lon=np.linspace(140, 220, 17))
     split = region.assign_coords(lon=(region.lon + 180) % 360 - 180).sortby("lon")
     assert_allclose(ec.fit(split).eigenvalues, ec.fit(region).eigenvalues)
+
+
+def test_a_season_and_a_trend_can_be_taken_out_by_name():
+    model = ec.fit(FIELD, covariates=["month", "year"])
+    design = np.column_stack([np.eye(12)[TIME.month - 1], FIELD.time.dt.decimal_year])
+    flat = VALUES.reshape(40, -1)
+    slopes = np.linalg.lstsq(design, flat)[0][-1].reshape(17, 17)
+    assert_allclose(model.to_xarray()["year_estimate"].squeeze(), slopes, atol=0.01)
+    assert len(model.effects["month"].terms) == 11
+
+
+def test_a_map_across_greenwich_is_drawn_in_one_piece():
+    model = ec.fit(FIELD.where((FIELD.lon <= 40) | (FIELD.lon >= 280), drop=True), n_components=1)
+    assert np.ravel(ec.plot.components(model))[0].get_xlim() == (-90, 50)

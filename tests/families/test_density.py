@@ -122,3 +122,12 @@ READINGS = np.random.default_rng(0).integers(80, 140, (20, 48))
 def test_what_is_no_density_is_refused_with_its_cause(data, options, message):
     with pytest.raises(ValueError, match=message):
         ec.fit(data, family="density", **options)
+
+
+def test_days_cut_from_a_series_are_raw_samples():
+    readings = np.random.default_rng(2).normal(CENTRES[:, None], SPREADS[:, None], (60, 96))
+    stamps = pd.date_range("2024", periods=readings.size, freq="15min")
+    days = ec.read(pd.DataFrame({"time": stamps, "mg": readings.ravel()}), cut="day", quiet=True)
+    model = ec.fit(days, family="density")
+    assert_allclose(model.scores, ec.fit(dict(enumerate(readings)), family="density").scores)
+    assert_allclose(model.transform(days), model.scores, atol=1e-9)

@@ -329,3 +329,19 @@ def test_subjects_keep_their_order_across_the_blocks_of_a_large_file(tmp_path):
     assert_array_equal(visits.ids.astype(int), pd.unique(ids))
     assert_array_equal(visits.meta["group"], pd.unique(ids) % 7)
     assert_allclose(visits.values, ec.SparseCurves(ids, times, values).values)
+
+
+def test_cut_days_keep_what_describes_them():
+    stamps = pd.date_range("2024-01-05", periods=24 * 4, freq="h")
+    table = pd.DataFrame({"time": stamps, "load": np.arange(96.0), "wind": np.arange(96) % 5})
+    table["holiday"] = np.where(stamps.day == 6, "yes", "no")
+    meta = ec.read(table, cut="day", value="load", quiet=True).meta
+    assert list(meta) == ["holiday", "weekday", "weekend", "month"]
+    assert meta["holiday"].tolist() == ["no", "yes", "no", "no"]
+    assert meta["weekend"].tolist() == [False, True, True, False]
+    assert meta["weekday"].min() == "Monday"
+
+
+def test_yes_and_no_are_one_and_zero():
+    table = pd.DataFrame({"id": [1, 1, 2, 2], "week": [0, 1] * 2, "ill": ["Y", "n", "yes", "NA"]})
+    assert_array_equal(ec.read(table, value="ill", quiet=True).values.ravel()[:3], [1, 0, 1])

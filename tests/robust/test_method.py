@@ -131,3 +131,10 @@ def test_the_four_giants_among_the_stars_of_cygnus_are_left_out():
 def test_limits_hold_on_a_grid_that_ends_a_little_sooner():
     grid, spectra, _ = ec.datasets.load_tecator()
     assert ec.outliers(ec.fit(spectra, grid).at(grid[::2]), spectra[:, ::2]).flagged.mean() < 0.04
+
+
+def test_the_order_of_a_large_sample_does_not_matter():
+    rng = np.random.default_rng(0)
+    values = rng.standard_t(3, (1500, 3)) @ rng.normal(size=(3, 200)) + rng.normal(size=(1500, 200))
+    first, second = (ec.fit(x, robust=True) for x in (values, values[::-1]))
+    assert_allclose(first.eigenvalues, second.eigenvalues)

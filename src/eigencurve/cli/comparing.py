@@ -15,7 +15,8 @@ from eigencurve.model.adjustment import Effect
 
 
 def facts_of(effect: Effect) -> dict[str, Any]:
-    facts = {"terms": effect.terms, "p_value": effect.p_value, "level": effect.level}
+    p_value = None if effect.caveat else effect.p_value
+    facts: dict[str, Any] = {"terms": effect.terms, "p_value": p_value, "level": effect.level}
     if effect.domain.is_curve:
         facts["stretches"] = effect.stretches
     return facts | {"shifts": effect.shifts.tolist()}

@@ -32,7 +32,7 @@ def _table(found: Forecast) -> export.Columns:
 def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: Reading) -> None:
     inputs.protect([file], filter(None, [output, ahead.plot, ahead.report]))
     sample = inputs.read_sample(file, inputs.given(reading))
-    found = forecast(sample, None, ahead.steps, ahead.season, ahead.level)
+    found = forecast(sample, None, ahead.steps, ahead.season, ahead.level, family=ahead.family)
     print(found, file=sys.stderr)
     if ahead.plot:
         from eigencurve import plot

@@ -135,6 +135,8 @@ class Ahead:
     "The periods in a season, or 1 for none. By default, dates decide."
     level: float = 0.95
     "The level of the bands."
+    family: Literal["gaussian", "lognormal"] = "gaussian"
+    "lognormal forecasts the logarithms of positive values."
     plot: Path | None = None
     "A picture file, such as forecast.png."
     report: Path | None = None

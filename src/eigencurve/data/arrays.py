@@ -106,3 +106,10 @@ def first_seen(labels: Array) -> tuple[Array, Array]:
     distinct, first, codes = np.unique(labels[heads], return_index=True, return_inverse=True)
     order = np.argsort(first)
     return np.argsort(order)[codes].repeat(np.diff(heads, append=len(labels))), distinct[order]
+
+
+def blanks(cells: Array) -> Array:
+    """Which cells are NaN, None, NA or empty text."""
+    if cells.dtype.kind in "fiub":
+        return np.isnan(cells)
+    return np.array([is_absent(cell) or not str(cell).strip() for cell in cells], bool)

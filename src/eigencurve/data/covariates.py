@@ -39,10 +39,10 @@ class Covariates:
     @classmethod
     def sorted(cls, table: Any, groups: str | None = None) -> "Covariates":
         """With levels that do not depend on the order of the rows: a category's own order, or
-        else ascending. The numbers in the column `groups` are labels too."""
+        else ascending. The numbers in a category, or in the column `groups`, are labels too."""
         levels = cls.of(table).levels
         for name, column in _columns(table).items():
-            if levels[name] is None and name != groups:
+            if levels[name] is None and name != groups and not hasattr(table[name], "cat"):
                 continue
             distinct = np.unique(column)
             if any(map(is_absent, distinct)):

@@ -62,6 +62,7 @@ class Curves(BaseSample):
         self.value_label = value_label
         if xarrays.is_xarray(values):
             self._unpack(values, grid, ids, dim)
+            meta = self.meta if meta is None else meta
         else:
             refuse_options("unless the data is an xarray", dim=dim)
             if is_frame(values):
@@ -78,7 +79,7 @@ class Curves(BaseSample):
         self._hold(field.values, (field.axes or None) if grid is None else grid)
         self.has_grid, self.notes = field.has_grid or grid is not None, field.notes
         subjects = Subjects.of(self.values.shape[0], field.ids if ids is None else ids)
-        self.roster = replace(subjects, label=field.dim)
+        self.roster = replace(subjects, label=field.dim, covariates=field.covariates)
         if self.value_label == "value":
             self.value_label = name_of(array, "value")
 

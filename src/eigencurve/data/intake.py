@@ -17,7 +17,9 @@ Sample: TypeAlias = Curves | SparseCurves
 def as_sample(data: Any, grid: Any = None, dim: str | None = None) -> Sample:
     """Curves or visits. For visits, `grid` is left to the caller."""
     if isinstance(data, Mapping):
-        raise ValueError("The data is a mapping; use fit_multivariate for several variables.")
+        raise ValueError(
+            "The data is a mapping; use fit_multivariate for several variables, or pick one."
+        )
     from_frame = is_frame(data)
     if not (from_frame or isinstance(data, Curves | SparseCurves)):
         return Curves(data, grid, dim=dim)

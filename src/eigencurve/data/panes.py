@@ -16,7 +16,7 @@ from eigencurve.numerics import Array
 
 #: Up to these many channels get a line each. More make an image.
 _MOST_CHANNELS = 16
-#: Sides that differ by more than this factor are hardly in the same unit.
+#: Sides that differ by more than this factor are hardly in the same unit, or too thin to read.
 _MOST_OBLONG = 6
 _NORTH = re.compile(r"r?lat(itude)?\b.*", re.IGNORECASE)
 _EAST = re.compile(r"r?lon(gitude)?\b.*", re.IGNORECASE)
@@ -91,8 +91,9 @@ def slices(domain: Domain, at: Mapping[str, Any] | None = None) -> list[Pane]:
 
 
 def _panes_of(domain: Domain, positions: Array, ndim: int, variable: str) -> list[Pane]:
-    positions = positions[np.ix_(*(axis.order for axis in domain.axes))]
-    axes = [_taken(axis, axis.order) for axis in domain.axes]
+    axes = [_in_one_piece(axis) for axis in domain.axes]
+    positions = positions[np.ix_(*(axis.order for axis in axes))]
+    axes = [_taken(axis, axis.order) for axis in axes]
     named = [at for at, axis in enumerate(axes) if axis.names]
     if len(axes) == 2 and len(named) == 1 and len(axes[named[0]]) <= _MOST_CHANNELS:
         channels, along = axes[named[0]], (axes[1 - named[0]],)
@@ -106,6 +107,18 @@ def _panes_of(domain: Domain, positions: Array, ndim: int, variable: str) -> lis
     own, further = (tuple(axes[at] for at in group) for group in (drawn, others))
     positions = positions.transpose(*others, *drawn)
     return [Pane(domain.value_label, own, further, positions, ndim, variable)]
+
+
+def _in_one_piece(axis: Axis) -> Axis:
+    """Longitudes across Greenwich or the date line, such as 280 to 40, run from -80."""
+    if axis.sphere != "longitude" or len(axis) < 2:
+        return axis
+    points = np.sort(axis.points)
+    steps = np.diff(points)
+    if steps.max() < 2 * max(360 - np.ptp(points), np.median(steps)):
+        return axis
+    is_west = axis.points > points[steps.argmax()]
+    return replace(axis, points=axis.points - 360 * is_west + 360 * (points[0] < 0))
 
 
 def _drawn_axes(axes: Sequence[Axis]) -> list[int]:
@@ -150,8 +163,8 @@ def aspect(rows: Axis, columns: Axis) -> float | None:
     if any(axis.names or axis.unit != "number" or len(axis) < 2 for axis in (rows, columns)):
         return None
     if is_map(rows):  # meridians draw together towards the poles
-        return float(1 / np.cos(np.radians(np.mean(rows.span)).clip(-1.2, 1.2)))
-    if rows.span == columns.span == (0, 1):  # no grid was given, so pixels are square
+        stretch = float(1 / np.cos(np.radians(np.mean(rows.span)).clip(-1.2, 1.2)))
+    elif rows.span == columns.span == (0, 1):  # no grid was given, so pixels are square
         stretch = (len(rows) - 1) / (len(columns) - 1)
     elif _unit(rows) == _unit(columns):
         stretch = 1.0

@@ -24,6 +24,8 @@ class BaseSample(ABC):
     notes: tuple[str, ...] = ()
     #: Whether a model's effects of covariates have been taken out.
     is_adjusted: bool = False
+    #: Whether the values are the logarithms of those that were given.
+    is_logged: bool = False
     #: A model's `Adjustment`, if its effects cannot be taken out of the values, as for counts.
     offset: Any = None
 
@@ -60,6 +62,7 @@ class BaseSample(ABC):
         self.roster, self.value_label = source.roster, source.value_label
         self.origin, self.reading, self.notes = source.origin, source.reading, source.notes
         self.is_adjusted, self.offset = source.is_adjusted, source.offset
+        self.is_logged = source.is_logged
         return self
 
     def __getitem__(self, key: Any) -> Self:

@@ -27,6 +27,7 @@ class Field(NamedTuple):
     ids: Array | None
     dim: str
     notes: tuple[str, ...]
+    covariates: Any
 
 
 def is_xarray(data: Any) -> bool:
@@ -41,9 +42,12 @@ def _sphere(array: Any, dim: str) -> Sphere | None:
     return next(filter(None, (_SPHERE.get(str(name).lower()) for name in names)), None)
 
 
+def _has_dates(array: Any, dim: str) -> bool:
+    return array[dim].dtype.kind == "M" or hasattr(array[dim].values[0], "calendar")
+
+
 def _is_time(array: Any, dim: str) -> bool:
-    dated = array[dim].dtype.kind == "M" or hasattr(array[dim].values[0], "calendar")
-    return dated or bool(_TIME.fullmatch(str(dim)))
+    return _has_dates(array, dim) or bool(_TIME.fullmatch(str(dim)))
 
 
 def _is_space(array: Any, dim: str) -> bool:
@@ -88,7 +92,21 @@ def unpack(array: Any, dim: str | None) -> Field:
     axes = tuple(_axis(array, name, default) for name, default in zip(others, defaults))
     has_grid = any(name in array.coords for name in others)
     ids = array[dim].values if dim in array.coords else None
-    return Field(array.data, axes, has_grid, ids, str(dim), notes)
+    return Field(array.data, axes, has_grid, ids, str(dim), notes, _covariates(array, dim))
+
+
+def _covariates(array: Any, dim: str) -> Any:
+    """The other coordinates along the samples; and for dates, their month and their year."""
+    import pandas as pd
+
+    along = (name for name, own in array.coords.items() if own.dims == (dim,) and name != dim)
+    columns: dict[str, Any] = {str(name): array[name].values for name in along}
+    if _has_dates(array, dim):
+        dates = array[dim].dt
+        if len(np.unique(dates.month)) > 1:
+            columns.setdefault("month", pd.Categorical(dates.month.values, ordered=True))
+        columns.setdefault("year", (dates.year + (dates.dayofyear - 1) / 366).values)
+    return pd.DataFrame(columns) if columns else None
 
 
 def _dim_of(array: Any, axis: Axis) -> str | None:

@@ -4,20 +4,22 @@ import copy
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from eigencurve.data import labels
-from eigencurve.data.arrays import is_frame, named_columns
+from eigencurve.data.arrays import as_column, blanks, is_frame, named_columns
 from eigencurve.data.covariates import Covariates
+from eigencurve.data.dependence import Dependence, Serial
 from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import name_of
-from eigencurve.effects import estimation, inference
+from eigencurve.effects import estimation
 from eigencurve.effects.estimation import Estimated
-from eigencurve.effects.inference import Null
+from eigencurve.effects.study import Study
 from eigencurve.model import Model
-from eigencurve.model.adjustment import Adjustment, Effect
+from eigencurve.model.adjustment import Adjustment
 from eigencurve.numerics import Array
 from eigencurve.numerics.groups import sums_by
 
@@ -25,8 +27,8 @@ from eigencurve.numerics.groups import sums_by
 _MAX_CELLS = 100_000_000
 #: With more levels, a covariate is an id or a number written as text.
 _MAX_LEVELS = 50
-#: A point whose standard error is below this share of the largest does not vary.
-_ROUNDING = 1e-9
+#: The memory of a series is judged by these many modes of its residuals.
+_LEADING = 3
 
 
 def with_covariates(sample: Sample, covariates: Any) -> tuple[Sample, list[str]]:
@@ -56,6 +58,15 @@ def with_covariates(sample: Sample, covariates: Any) -> tuple[Sample, list[str]]
 def columns_of(sample: Sample, names: list[str] | None = None) -> dict[str, Any]:
     columns = _kept_whole(sample.meta)
     return columns if names is None else {name: columns[name] for name in names}
+
+
+def blank_rows(sample: Sample, names: list[str]) -> tuple[Array, str]:
+    """Which curves lack any of these covariates, and that in words."""
+    lacking = {name: blanks(as_column(own)) for name, own in columns_of(sample, names).items()}
+    is_blank = np.any([np.zeros(len(sample), bool), *lacking.values()], axis=0)
+    which = " or ".join(name for name, own in lacking.items() if own.any())
+    ids = labels.listed(labels.as_text(sample.ids[is_blank]), str)
+    return is_blank, f"{is_blank.sum():,} of {len(sample):,} curves, whose {which} is blank: {ids}"
 
 
 def _kept_whole(table: Any) -> dict[str, Any]:
@@ -89,24 +100,52 @@ def fit_adjusted(
         pooled = fit(sample)
     if len(sample) * pooled.domain.size > _MAX_CELLS:
         raise ValueError(f"Covariates are fitted to at most {_MAX_CELLS:,} values.")
+    columns = dict(zip(covariates.levels, _columns_by_covariate(covariates)))
     dependence = sample.roster.dependence
-    if obstacle := dependence.obstacle(pooled.leading_scores):
-        raise ValueError(obstacle)
-    units, shares = dependence.units(pooled.leading_scores), dependence.shares(len(sample))
+    units, caveats = _independent_units(dependence, pooled.scores, design, columns)
 
-    found = estimate(pooled, sample, design, units, shares)
+    found = estimate(pooled, sample, design, units, dependence.shares(len(sample)))
     coefficients = found.coefficients[1:] / scales[1:, None]
     adjustment = Adjustment(covariates, average, pooled.space.domain, coefficients, {})
     model = fit(pooled.scorer.adjusted(pooled, adjustment, sample))
 
-    traits = sums_by(units, design) / np.bincount(units)[:, None]
-    study, picks = _Study(model, found, traits, level), np.diag(1 / scales)[1:]
-    effects, first = {}, 0
-    for name in covariates.levels:
-        terms = covariates.terms_of(name)
-        effects[name] = study.effect(name, terms, picks[first : first + len(terms)])
-        first += len(terms)
+    study, picks = Study(model, found, _traits(design, units), level), np.diag(1 / scales)
+    effects = {
+        name: study.effect(covariates, name, picks[own], caveats[name])
+        for name, own in columns.items()
+    }
     return replace(model, adjustment=replace(adjustment, effects=effects))
+
+
+def _columns_by_covariate(covariates: Covariates) -> list[slice]:
+    sizes = [len(covariates.terms_of(name)) for name in covariates.levels]
+    return [slice(*ends) for ends in pairwise(np.cumsum([1, *sizes]))]
+
+
+def _independent_units(
+    dependence: Dependence, scores: Array, design: Array, columns: dict[str, slice]
+) -> tuple[Array, dict[str, str | None]]:
+    """A code for each curve; and for each covariate, why it can have no band, if so.
+
+    What counts is the memory of each curve's pull on an effect: its weight times its residual.
+    Weekends come and go, so their effect has a band even if the residuals drift.
+    """
+    weights = np.linalg.pinv(design).T
+    residuals = scores - design @ (weights.T @ scores)
+    leading = np.linalg.svd(residuals, full_matrices=False).U[:, :_LEADING]
+    pulls = {
+        name: (weights[:, own, None] * leading[:, None]).reshape(len(design), -1)
+        for name, own in columns.items()
+    }
+    caveats = {name: dependence.obstacle(own) for name, own in pulls.items()}
+    usable = [own for name, own in pulls.items() if not caveats[name]]
+    return dependence.units(np.hstack(usable or [leading])), caveats
+
+
+def _traits(design: Array, units: Array) -> Array:
+    """Each unit's average of the terms that differ mostly between units."""
+    averages = sums_by(units, design) / np.bincount(units)[:, None]
+    return averages[:, np.square(averages[units]).mean(axis=0) > 0.5]
 
 
 def _check(covariates: Covariates, design: Array, sample: Sample) -> None:
@@ -119,62 +158,10 @@ def _check(covariates: Covariates, design: Array, sample: Sample) -> None:
     centred = design[:, 1:] - design[:, 1:].mean(axis=0)
     if np.linalg.matrix_rank(centred / (centred.std(axis=0) + 1e-300)) < centred.shape[1]:
         raise ValueError("A covariate is constant or repeats the others; remove it.")
-    units = sample.roster.dependence.folds(len(sample))
+    if isinstance(dependence := sample.roster.dependence, Serial):
+        return
+    units = dependence.folds(len(sample))
     for term, column in zip(covariates.names, design[:, 1:].T):
         sides = [np.unique(units[column == end]) for end in (column.min(), column.max())]
         if len(np.unique(column)) == 2 and min(map(len, sides)) < 2:
             raise ValueError(f"One side of {term} has a single subject, whose spread is unknown.")
-
-
-class _Study(NamedTuple):
-    model: Model
-    found: Estimated
-    traits: Array
-    level: float
-
-    def effect(self, name: str, terms: list[str], contrasts: Array) -> Effect:
-        domain, count = self.model.space.domain, len(terms)
-        estimates = contrasts @ self.found.coefficients
-        influences = [self.found.influence(contrast) for contrast in contrasts]
-        known = np.array([each.known for each in influences])
-        moves = np.stack([each.moves for each in influences], axis=1)
-        moves[:, ~np.broadcast_to(known, estimates.shape)] = 0
-        degrees = np.array([inference.freedom(each, self.traits) for each in influences])
-        degrees = np.broadcast_to(degrees, estimates.shape)
-        errors = np.sqrt(np.einsum("utj,utj->tj", moves, moves))
-        typical = float(np.median(degrees))
-        null = Null.of(moves.reshape(len(moves), -1), typical)
-        widths = errors * null.band_quantile(degrees, self.level)
-
-        # Points count by their precision under the design, which is low where few were seen.
-        weights = domain.weights / (sum(each.loads.sum(axis=0) for each in influences) + 1e-300)
-        tested, spread = estimates, errors
-        if count > 1:  # each group against all, so that it does not matter which comes first
-            centring = np.eye(count + 1, count, -1) - 1 / (count + 1)
-            centred = np.einsum("gt,utj->ugj", centring, moves)
-            tested, spread = centring @ estimates, np.linalg.norm(centred, axis=0)
-            null = Null.of(centred.reshape(len(moves), -1), typical)
-        varies = (spread > _ROUNDING * spread.max()) & known.all(axis=0)
-        statistics = np.divide(tested, spread, out=np.zeros_like(tested), where=varies)
-        freedom = np.broadcast_to(degrees.mean(axis=0), tested.shape)
-        p_value = null.p_value(statistics.ravel(), freedom.ravel(), (weights * varies).ravel())
-        shown = domain.unflatten(
-            np.array([estimates, estimates - widths, estimates + widths, errors])
-        )
-        if not known.all():
-            shown[:, domain.unflatten(np.broadcast_to(known, errors.shape) * 1.0) == 0] = np.nan
-        estimate, lower, upper, error = shown[:, 0] if count == 1 else shown
-        shifts = self._shifts(estimates * known, moves, typical)
-        return Effect(
-            name, tuple(terms), domain, estimate, lower, upper, error, p_value, self.level, *shifts
-        )
-
-    def _shifts(self, estimates: Array, moves: Array, degrees: float) -> tuple[Array, Array]:
-        from scipy.special import stdtr
-
-        dual = self.model.dual().T
-        shifts, errors = estimates @ dual, np.linalg.norm(moves @ dual, axis=0)
-        p_values = 2 * stdtr(degrees, -np.abs(shifts) / (errors + 1e-300)).ravel()
-        order = np.argsort(p_values)
-        p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-        return shifts / np.sqrt(self.model.eigenvalues), p_values.clip(max=1).reshape(shifts.shape)

@@ -16,8 +16,21 @@ from eigencurve.numerics.groups import sums_by
 _LEAST_LEFT = 0.05
 #: A share that is one but for rounding.
 _ALL = 0.999
-#: An effect on visits has a spline for each of these many visits of a term, within these limits.
+#: An effect on visits starts with more splines by the root of its visits, within these limits.
 _VISITS_FOR_A_SPLINE, _FEWEST_SPLINES, _MOST_SPLINES = 40, 4, 12
+#: It is refined only while each spline keeps these many visits.
+_LEAST_VISITS = 15
+#: With this share of their table seen, subjects come at the same times.
+_MOSTLY_SEEN = 0.5
+#: Beyond these many coefficients, or entries of the units' leverages, a fit takes many seconds.
+_MOST_COEFFICIENTS, _MOST_LEVERAGES = 120, 20_000_000
+
+
+class _Basis(NamedTuple):
+    """A column for each function."""
+
+    at_visits: Array
+    at_points: Array
 
 
 class Influence(NamedTuple):
@@ -43,7 +56,21 @@ def by_least_squares(
     fitted = pooled.scorer.as_fitted(pooled, pooled.conform(sample))
     if isinstance(fitted, Curves):
         return on_grid(pooled, fitted, design, units, shares)
+    axis = pooled.domain.axes[0]
+    is_table = _fills_a_table(fitted) and fitted.is_on(axis).all() and fitted.steps.all()
+    if is_table and not _is_affordable(len(fitted.distinct_times), design, units):
+        return on_grid(pooled, fitted.to_curves(axis), design, units, shares)
     return at_visits(pooled, fitted, design, units, shares)
+
+
+def _fills_a_table(visits: SparseCurves) -> bool:
+    return len(visits.times) >= _MOSTLY_SEEN * len(visits) * len(visits.distinct_times)
+
+
+def _is_affordable(functions: int, design: Array, units: Array) -> bool:
+    """Each unit's leverage is a square matrix, with a row for each term and function."""
+    size = functions * design.shape[1]
+    return bool(size <= _MOST_COEFFICIENTS and (units.max() + 1) * size**2 <= _MOST_LEVERAGES)
 
 
 def on_grid(model: Model, curves: Curves, design: Array, units: Array, shares: Array) -> Estimated:
@@ -82,18 +109,35 @@ def on_grid(model: Model, curves: Curves, design: Array, units: Array, shares: A
 def at_visits(
     model: Model, visits: SparseCurves, design: Array, units: Array, shares: Array
 ) -> Estimated:
-    """Generalised least squares on splines, with the model's covariance as the working one.
+    """Generalised least squares, with the model's covariance as the working one.
 
-    They have no penalty, which would shrink a difference, so their number suits the data.
+    A penalty would shrink a difference. So there is none, and the basis is only as fine as BIC
+    finds worth while.
     """
     process, axis = model.scorer.predictor(model).estimate, model.domain.compact().axes[0]
-    _, factorised, residuals = process.observe(visits, process.doubt(visits))
-    at_times, at_points = _splines(visits, axis, design.shape[1])
-    residuals = residuals * np.sqrt(shares)[visits.subjects]
-    design = design * np.sqrt(shares)[:, None]
-    rows = design[visits.subjects, :, None] * at_times[:, None]
-    rows = factorised.whiten(rows.reshape(len(rows), -1))
-    return on_splines(rows, residuals, units[visits.subjects], at_points)
+    roots, terms = np.sqrt(shares)[visits.subjects], design[visits.subjects]
+
+    def whitened(basis: _Basis, doubt: Array) -> tuple[Array, Array]:
+        _, factorised, residuals = process.observe(visits, doubt)
+        rows = (terms * roots[:, None])[:, :, None] * basis.at_visits[:, None]
+        return factorised.whiten(rows.reshape(len(rows), -1)), residuals * roots
+
+    bases = _bases(visits, axis, design, units)
+    doubt = process.doubt(visits)
+    if doubt.any():  # a sharp effect also looks like gross errors, until it is taken out
+        rows, residuals = whitened(bases[-1], np.zeros(len(doubt)))
+        table = _solved(rows, residuals)[0].reshape(design.shape[1], -1)
+        left = visits.values - np.einsum("va,av->v", terms, table @ bases[-1].at_visits.T)
+        doubt = np.minimum(doubt, process.doubt(visits.with_visits(visits.times, left)))
+    basis = min(bases, key=lambda each: _solved(*whitened(each, doubt))[1])
+    return on_splines(*whitened(basis, doubt), units[visits.subjects], basis.at_points)
+
+
+def _solved(rows: Array, residuals: Array) -> tuple[Array, float]:
+    """The coefficients of least squares, and their BIC."""
+    coefficients = np.linalg.lstsq(rows.T @ rows, rows.T @ residuals, 1e-10)[0]
+    count, squares = len(rows), np.square(residuals - rows @ coefficients).sum()
+    return coefficients, count * np.log(squares + 1e-300) + rows.shape[1] * np.log(count)
 
 
 def on_splines(rows: Array, residuals: Array, owners: Array, at_points: Array) -> Estimated:
@@ -120,11 +164,25 @@ def on_splines(rows: Array, residuals: Array, owners: Array, at_points: Array) -
     return Estimated(readout @ effects, influence)
 
 
-def _splines(visits: SparseCurves, axis: Axis, terms: int) -> tuple[Array, Array]:
-    """At the visits and at the grid. Knots follow the visits, so that each spline has some."""
-    count = int(np.sqrt(len(visits.times) / terms / _VISITS_FOR_A_SPLINE)) + 3
-    count = np.clip(count, _FEWEST_SPLINES, _MOST_SPLINES)
+def _bases(visits: SparseCurves, axis: Axis, design: Array, units: Array) -> list[_Basis]:
+    """Ever finer ones. Where most subjects come at the same times, each time has its own effect."""
+    times, share = visits.distinct_times, len(visits.times) / design.shape[1]
+    if _fills_a_table(visits) and _is_affordable(len(times), design, units):
+        own = np.eye(len(times))
+        between = [np.interp(axis.points, times, row, period=axis.period) for row in own]
+        return [_Basis(own[np.searchsorted(times, visits.times)], np.transpose(between))]
+    count = int(np.sqrt(share / _VISITS_FOR_A_SPLINE)) + 3
+    counts = [int(np.clip(count, _FEWEST_SPLINES, _MOST_SPLINES))]
+    while (finer := 2 * counts[-1]) <= min(share / _LEAST_VISITS, len(times)):
+        if not _is_affordable(finer, design, units):
+            break
+        counts.append(finer)
+    return [_splines(visits, axis, count) for count in counts]
+
+
+def _splines(visits: SparseCurves, axis: Axis, count: int) -> _Basis:
+    """Knots follow the visits, so that each spline has some."""
     start, length = axis.span[0], axis.period or np.ptp(axis.span)
     own, points = (((t - start) / length).clip(0, 1) for t in (visits.times, axis.points))
-    basis = splines(own, int(count), 2, axis.period is not None)
-    return basis.evaluate(own, 0), basis.evaluate(points, 0)
+    basis = splines(own, count, 2, axis.period is not None)
+    return _Basis(basis.evaluate(own, 0), basis.evaluate(points, 0))

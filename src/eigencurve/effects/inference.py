@@ -32,10 +32,11 @@ def freedom(influence: Influence, traits: Array) -> Array:
     spreads = traits @ np.linalg.lstsq(traits * root[:, None], sizes / (root + 1e-300))[0]
     parts = loads * np.maximum(spreads, _LEAST_SPREAD * spreads.mean() + 1e-300)[:, None]
     parts /= parts.sum(axis=0) + 1e-300
-    # Each unit loses its share of the one degree that its group's mean took.
-    return np.maximum(
-        1 / (np.square(parts).sum(axis=0) + 1e-12) - np.linalg.matrix_rank(traits) + 0.5, 1
-    )
+    units = 1 / (np.square(parts).sum(axis=0) + 1e-12)
+    # Each unit loses its share of the degree that its group's mean took. Other groups take none.
+    leverage = np.einsum("ua,au->u", traits, np.linalg.pinv(traits))
+    lost = np.maximum(units * (leverage @ parts), min(round(leverage.sum()), 2))
+    return np.maximum(units - lost + 0.5, 1)
 
 
 class Null(NamedTuple):
@@ -61,7 +62,7 @@ class Null(NamedTuple):
             return cls(squares, cells, 1e9)
         running = squares.cumsum(axis=0, dtype=float)
         variances = (running[extra:] - running[:-extra]) / extra
-        return cls(squares[:_PATHS] / (variances + 1e-300), cells, extra)
+        return cls(squares[:_PATHS] / (variances + 1e-12), cells, extra)
 
     def p_value(self, statistics: Array, degrees: Array, weights: Array) -> float:
         """For the integral of the fourth powers of the t statistics.

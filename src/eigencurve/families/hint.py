@@ -8,6 +8,7 @@ from eigencurve.data import Curves
 from eigencurve.data.intake import Sample
 from eigencurve.families.values import is_count, largest
 from eigencurve.model import Model
+from eigencurve.model.reach import FAR_BEYOND
 from eigencurve.numerics import Array
 
 #: The kind of data is judged from about these many values.
@@ -16,8 +17,6 @@ _LOOKED_AT = 100_000
 _REACH = 2.0
 #: Passing a limit by less than this share of the mean's largest value shows in no plot.
 _UNSEEN = 0.02
-#: A mode that passes the largest value by this factor shows nothing like the data.
-_FAR_BEYOND = 3.0
 #: Densities have integrals this close to each other.
 _SAME_INTEGRAL = 0.02
 
@@ -48,11 +47,11 @@ def with_caution(model: Model, sample: Sample) -> Model:
     """On a log scale, skewed scores or dropout can carry a mode far beyond anything seen."""
     reach = np.sqrt(model.eigenvalues)[:, None] * np.abs(model.basis)
     peaks = model.space.decode((model.centre + _REACH * reach).max(axis=1))
-    if not len(peaks) or peaks.max() <= _FAR_BEYOND * (seen := largest(sample)):
+    if not len(peaks) or peaks.max() <= FAR_BEYOND * (seen := largest(sample)):
         return model
     note = (
         f"At {_REACH:g} standard deviations, mode {peaks.argmax() + 1} reaches {peaks.max():.3g}, "
-        f"but the largest value is {seen:.3g}: read that mode nearer the mean."
+        f"but the largest value is {seen:.3g}: figures follow it less far."
     )
     return replace(model, notes=(*model.notes, note))
 

@@ -29,8 +29,8 @@ class Link(Space):
     @classmethod
     def remark(cls) -> str:
         return (
-            f"Components, scores, variances and differences are on the {cls.scale} scale. Modes "
-            f"and predicted curves are taken back from it, and the mean is {cls.average}."
+            f"Components, scores, variances and all differences are on the {cls.scale} scale. "
+            f"Modes and predicted curves are taken back from it, and the mean is {cls.average}."
         )
 
     @classmethod

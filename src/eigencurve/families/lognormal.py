@@ -24,7 +24,9 @@ def logarithms(sample: Sample) -> Any:
         "detection, give half that limit."
     )
     require(sample, lambda values: values > 0, LogNormal.family, advice)
-    return mapped(sample, np.log)
+    logs = mapped(sample, np.log)
+    logs.is_logged = True
+    return logs
 
 
 @dataclass(frozen=True, eq=False)

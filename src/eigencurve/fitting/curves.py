@@ -12,7 +12,7 @@ from eigencurve.data.conforming import normalised
 from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import Sample, two_or_more
 from eigencurve.dense.variables import Vector
-from eigencurve.effects.adjusted import columns_of, fit_adjusted, with_covariates
+from eigencurve.effects.adjusted import blank_rows, columns_of, fit_adjusted, with_covariates
 from eigencurve.families import Family, Plan
 from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits, placed
 from eigencurve.fitting.variables import pca
@@ -105,6 +105,9 @@ def fit(
         return chosen.advised(chosen.fit(sample, plan), sample)
     refuse_options("with covariates, whose effects are fitted by least squares", robust=robust)
     sample, names = with_covariates(sample, covariates)
+    is_blank, blank = blank_rows(sample, names)
+    if is_blank.any():
+        raise ValueError(f"The mean is unknown for {blank}. Fill them in, or leave them out.")
     design = Covariates.sorted(columns_of(sample, names))
     return chosen.advised(fit_with_effects(chosen, sample, plan, design), sample)
 

@@ -1,5 +1,6 @@
 """PCA of a table of numbers."""
 
+from dataclasses import replace
 from typing import Any
 
 from eigencurve.data.intake import two_or_more
@@ -7,6 +8,9 @@ from eigencurve.data.variables import as_variables
 from eigencurve.dense.variables import Vector
 from eigencurve.model import Model, Selection
 from eigencurve.robust import robustly
+
+#: A variable with this share of a mode rules it.
+_RULING = 0.8
 
 
 def pca(
@@ -30,4 +34,16 @@ def pca(
     """
     selection = Selection.of(n_components)
     variables = two_or_more(as_variables(table))
-    return robustly(Vector(bool(scale)), robust).fit(variables, variables.domain(), selection)
+    model = robustly(Vector(bool(scale)), robust).fit(variables, variables.domain(), selection)
+    return model if scale else _with_note_on_units(model)
+
+
+def _with_note_on_units(model: Model) -> Model:
+    names = model.domain.variables or ()
+    if len(names) < 3 or not model.n_components or model.basis[0].max() ** 2 < _RULING:
+        return model
+    note = (
+        f"Mode 1 is mostly {names[model.basis[0].argmax()]}, whose numbers vary most. If the "
+        "variables have different units, scale=True (--scale) gives each the same say."
+    )
+    return replace(model, notes=(*model.notes, note))

@@ -1,17 +1,21 @@
 """Forecasts of whole curves, with bands and a backtest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from eigencurve import families
 from eigencurve.data import Curves
 from eigencurve.data.checks import check_count, check_level
 from eigencurve.data.intake import as_curves
+from eigencurve.families.values import is_count
 from eigencurve.fitting import fit
 from eigencurve.forecasting.autoregression import first_target, ridge
+from eigencurve.forecasting.bands import band_of
 from eigencurve.forecasting.calendar import Calendar
+from eigencurve.forecasting.screening import without_gross_errors
 from eigencurve.forecasting.series import Series, Step
 from eigencurve.model import Model
 from eigencurve.numerics import Array
@@ -26,11 +30,8 @@ _BACKTESTED = 30
 #: The link between the seen and the unseen part drifts, so it is tested without these many periods
 #: on each side.
 _NEIGHBOURS = 3
-#: The latest errors that show the present spell.
-_SPELL = 10
-#: Over the number of errors that do not overlap: for Student's t, and for having chosen penalties
-#: and weights on those same errors.
-_OPTIMISM = 6
+#: These many curves tell whether the values are counts.
+_EXAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,13 @@ class Forecast:
 
 
 def forecast(
-    data: Any, grid: Any = None, steps: int = 1, season: int | None = None, level: float = 0.95
+    data: Any,
+    grid: Any = None,
+    steps: int = 1,
+    season: int | None = None,
+    level: float = 0.95,
+    *,
+    family: str = "gaussian",
 ) -> Forecast:
     """The next curves of a series, with pointwise bands.
 
@@ -91,6 +98,9 @@ def forecast(
     season : int, optional
         The periods in a season, or 1 for none. Dates give 7 for days, 5 for working days, 12 for
         months, and so on.
+    family : "gaussian" or "lognormal"
+        The second forecasts the logarithms, and takes them back. Counts need neither: their
+        forecasts and bands stop at zero.
 
     Examples
     --------
@@ -101,7 +111,8 @@ def forecast(
     (3, 24)
     """
     steps, level = check_count(steps, "steps"), check_level(level)
-    curves = as_curves(data, grid, "A forecast")
+    chosen, curves = families.pointwise(family, "A forecast"), as_curves(data, grid, "A forecast")
+    floor = 0 if _are_counts(curves) else -np.inf
     if len(np.unique(curves.roster.owners.astype(str))) not in (1, len(curves)):
         raise ValueError("A forecast needs one series; pick one subject's curves.")
     roster = curves.roster.with_design(None, True)
@@ -114,8 +125,10 @@ def forecast(
     season = calendar.season if season is None else check_count(season, "season")
     curves, periods, current = curves.take(roster.time_order), calendar.periods, None
     curves.roster = curves.roster.with_design(None, True)
-    offsets = np.arange(1, steps + 1)
-    if _breaks_off(curves):
+    offsets, breaks_off = np.arange(1, steps + 1), _breaks_off(curves)
+    curves, set_aside = without_gross_errors(cast(Curves, chosen.latent(curves)))
+    notes += set_aside
+    if breaks_off:
         current, curves, periods, offsets = curves[-1], curves[:-1], periods[:-1], offsets - 1
     horizons = offsets + calendar.periods[-1] - periods[-1]
     if np.count_nonzero(periods >= first_target(horizons[-1], season)) < _LEAST_TARGETS:
@@ -125,19 +138,32 @@ def forecast(
         )
 
     model = _fit(curves)
+    shown_model = chosen.around(model)
+
+    def shown(points: Array) -> Array:
+        return np.maximum(shown_model.space.decode(points), floor)
+
     with blas_threads(1):
         series = Series.of(model, curves, periods, season)
-        bands = [_band(series.ahead(horizon), level) for horizon in horizons]
+        bands = [band_of(series.ahead(horizon), level) for horizon in horizons]
         if current is not None:
             bands = _updated(bands, series, horizons, current, level)
-        backtest = _backtest(curves, periods, season, level)
+        backtest = _backtest(curves, periods, season, level, shown)
     fitted, width = model.domain.unflatten(np.array(bands).swapaxes(0, 1))
     if missing := np.count_nonzero(~series.seen):
         notes.append(f"{missing:,} periods are missing, and were filled from their neighbours.")
     if current is not None:
         notes.append("The first step completes the last curve, from what has been seen of it.")
-    labels, limits = calendar.labels(offsets), (fitted - width, fitted + width)
-    return Forecast(model, labels, fitted, *limits, level, season, backtest, tuple(notes))
+    labels, band = calendar.labels(offsets), map(shown, (fitted, fitted - width, fitted + width))
+    fitted, lower, upper = band
+    return Forecast(
+        shown_model, labels, fitted, lower, upper, level, season, backtest, tuple(notes)
+    )
+
+
+def _are_counts(curves: Curves) -> bool:
+    values = curves.rows.sample(_EXAMPLES)
+    return bool(is_count(values[~np.isnan(values)]).all())
 
 
 def _fit(curves: Curves) -> Model:
@@ -154,27 +180,6 @@ def _breaks_off(curves: Curves) -> bool:
     return bool(last < earlier)
 
 
-def _spread(step: Step, level: float) -> tuple[Array, float]:
-    """Each point's root mean square error, and the multiple of it that holds `level` of them."""
-    errors = step.errors
-    unit = np.nanmax(np.abs(errors)) + 1e-300
-    squares, counts = np.square(np.nan_to_num(errors / unit)), (~np.isnan(errors)).sum(axis=0)
-    # One error of the usual size is added, so that a point with few of its own has a band too.
-    spread = unit * np.sqrt((squares.sum(axis=0) + squares.mean()) / (counts + 1)) + 1e-300
-    normal = NormalDist().inv_cdf((1 + level) / 2)
-    multiple = max(float(np.nanquantile(np.abs(errors) / spread, level)), normal)
-    # Errors come in spells, so a band follows the size of the latest ones halfway.
-    latest = np.nanmean(np.square(errors[-_SPELL:] / spread))
-    return spread, multiple * np.sqrt((1 + latest) / 2) * (
-        1 + _OPTIMISM * step.horizon / len(errors)
-    )
-
-
-def _band(step: Step, level: float) -> tuple[Array, Array]:
-    spread, multiple = _spread(step, level)
-    return step.fitted, multiple * spread
-
-
 def _updated(
     bands: list[tuple[Array, Array]], series: Series, horizons: Array, current: Curves, level: float
 ) -> list[tuple[Array, Array]]:
@@ -187,9 +192,10 @@ def _updated(
     unseen, errors = np.isnan(curve), np.nan_to_num(step.errors)
     features = np.vstack([errors, curve - step.fitted])[:, ~unseen]
     predicted = ridge(features, errors[:, unseen], _NEIGHBOURS, shared=True)
-    left = Step(step.fitted[unseen] + predicted[-1], step.errors[:, unseen] - predicted[:-1], 1)
+    fitted, errors = step.fitted[unseen] + predicted[-1], step.errors[:, unseen] - predicted[:-1]
+    left = Step(fitted, errors, 1, step.alike)
     width = np.zeros(len(curve))
-    curve[unseen], width[unseen] = _band(left, level)
+    curve[unseen], width[unseen] = band_of(left, level)
     first = curve, width
     if horizons[0] > 1:  # the periods in between are unknown
         return [first, *bands[1:]]
@@ -198,8 +204,10 @@ def _updated(
     return [first, *later]
 
 
-def _backtest(curves: Curves, periods: Array, season: int, level: float) -> Backtest | None:
-    """The modes come from the curves before the first period that is tested."""
+def _backtest(
+    curves: Curves, periods: Array, season: int, level: float, shown: Callable[[Array], Array]
+) -> Backtest | None:
+    """On the data's scale. The modes come from the curves before the first tested period."""
     usable = np.flatnonzero(periods >= first_target(1, season))[_LEAST_TARGETS:]
     tested = usable[-min(_BACKTESTED, len(periods) // 3) :]
     tested = tested[periods[tested] > periods[-1] - 2 * _BACKTESTED]
@@ -208,9 +216,11 @@ def _backtest(curves: Curves, periods: Array, season: int, level: float) -> Back
     series = Series.of(_fit(curves[: tested[0]]), curves, periods, season)
     errors, held = [], []
     for row, period in zip(tested, periods[tested]):
-        fitted, width = _band(series.until(period).ahead(1), level)
+        fitted, width = band_of(series.until(period).ahead(1), level)
         actual, last = series.curve(period), series.curve(periods[row - 1])
-        errors.append(actual - np.array([fitted, last, series.curve(period - season)]))
+        errors.append(
+            shown(actual) - shown(np.array([fitted, last, series.curve(period - season)]))
+        )
         held.append((np.abs(actual - fitted) <= width)[~np.isnan(actual)])
     ours, last_curve, last_season = np.sqrt(np.nanmean(np.square(errors), axis=(0, 2))).tolist()
     return Backtest(len(tested), ours, last_curve, last_season, float(np.concatenate(held).mean()))

@@ -21,6 +21,8 @@ class Step(NamedTuple):
     fitted: Array
     errors: Array
     horizon: int
+    #: Which of the errors were at the forecast's point of the season, such as its weekday.
+    alike: Array
 
 
 class Series(NamedTuple):
@@ -79,7 +81,8 @@ class Series(NamedTuple):
         curves, modes = self.model.n_curves, self.model.n_components + 1
         optimism = np.sqrt((curves + modes) / max(curves - modes, 1))
         left = (self.residuals[places] - carried[places - horizon]) * optimism
-        return Step(fitted, missed @ self.model.basis + left, horizon)
+        alike = (places - horizon + 1) % self.season == 0
+        return Step(fitted, missed @ self.model.basis + left, horizon, alike)
 
     def _carried(self, horizon: int) -> Array:
         """The part of the recent residuals that persists: row i predicts row i of `residuals`."""

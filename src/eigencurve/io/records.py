@@ -104,7 +104,8 @@ register(
     Record(
         "effect",
         Effect,
-        "name terms domain estimate lower upper standard_error p_value level shifts shift_p_values",
+        "name terms domain estimate lower upper standard_error p_value level shifts shift_p_values "
+        "reference caveat notes",
     ),
     # Methods
     Record("dense", Dense),

@@ -1,5 +1,6 @@
 """The part of the mean that depends on covariates, and what is known of each one's effect."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from eigencurve.data.arrays import named_columns
 from eigencurve.data.covariates import Covariates
 from eigencurve.data.intake import Sample
 from eigencurve.model.derivative import smoothed_derivative
+from eigencurve.model.reference import Reference
 from eigencurve.numerics import Array
 
 
@@ -38,6 +40,11 @@ class Effect:
     #: For each term and mode: the shift of the score in standard deviations, and Holm's p-value.
     shifts: Array
     shift_p_values: Array
+    #: The group that the others are measured from; empty for a number.
+    reference: str = ""
+    #: Why the band and the p-values are NaN, if they are.
+    caveat: str | None = None
+    notes: Reference[Sequence[str]] | None = None
 
     @property
     def grid(self) -> Any:
@@ -49,15 +56,18 @@ class Effect:
         return (self.lower > 0) | (self.upper < 0)
 
     @property
-    def _any_differs(self) -> Array:
-        return np.asarray(self.differs.reshape(len(self.terms), -1).any(axis=0))
+    def _differs_by_term(self) -> Array:
+        return self.differs.reshape(len(self.terms), -1)
 
     @property
     def stretches(self) -> list[tuple[float, float]]:
         """The first and last point of each run in which some term `differs`."""
+        return self._runs(np.asarray(self._differs_by_term.any(axis=0)))
+
+    def _runs(self, differs: Array) -> list[tuple[float, float]]:
         axis = self.domain.curve_axis("A list of stretches")
-        differs = self._any_differs[axis.order]
-        edges, points = np.flatnonzero(np.diff(np.r_[0, differs, 0])), axis.points[axis.order]
+        edges = np.flatnonzero(np.diff(np.r_[0, differs[axis.order], 0]))
+        points = axis.points[axis.order]
         return list(zip(points[edges[::2]].tolist(), points[edges[1::2] - 1].tolist()))
 
     @property
@@ -71,26 +81,39 @@ class Effect:
             {"shift": self.shifts.ravel(), "p_value": self.shift_p_values.ravel()}, index
         )
 
-    def _where(self) -> str:
-        if not self.differs.any():
+    def _where(self, differs: Array) -> str:
+        if not differs.any():
             return "nowhere"
         if names := self.domain.variables:
-            return f"for {labels.listed(np.array(names)[self._any_differs], str)}"
+            return f"for {labels.listed(np.array(names)[differs], str)}"
         if not self.domain.is_curve:
-            return f"at {self.differs.sum():,} points"
-        ends = [self.domain.axes[0].show(np.unique(pair), 4) for pair in self.stretches]
+            return f"at {differs.sum():,} points"
+        ends = [self.domain.axes[0].show(np.unique(pair), 4) for pair in self._runs(differs)]
         return f"at {labels.listed(map(' to '.join, ends), str)}"
 
-    def __repr__(self) -> str:
-        p_value = f"= {self.p_value:.2g}" if self.p_value >= 0.001 else "< 0.001"
-        text = (
-            f"Effect of {', '.join(self.terms)}: p {p_value}. Its simultaneous {self.level:.0%} "
-            f"band leaves out zero {self._where()}."
-        )
-        moved = np.flatnonzero((self.shift_p_values < 1 - self.level).any(axis=0))
-        largest = self.shifts[np.abs(self.shifts).argmax(axis=0), np.arange(self.shifts.shape[1])]
-        shifts = [f"mode {k + 1} by {largest[k]:+.2g} SD" for k in moved]
+    def _findings(self, term: int) -> str:
+        text = f"band leaves out zero {self._where(self._differs_by_term[term])}."
+        moved = np.flatnonzero(self.shift_p_values[term] < 1 - self.level)
+        shifts = [f"mode {k + 1} by {self.shifts[term, k]:+.2g} SD" for k in moved]
         return f"{text} It shifts {labels.listed(shifts, str)}." if shifts else text
+
+    def __repr__(self) -> str:
+        name = self.terms[0] if len(self.terms) == 1 else self.name
+        title = f"Effect of {name}" + f", against {self.reference}" * bool(self.reference)
+        if self.caveat:
+            return f"{title}: estimated, but without a band or a test. {self.caveat}"
+        p_value = f"= {self.p_value:.2g}" if self.p_value >= 0.001 else "< 0.001"
+        kind = f"simultaneous {self.level:.0%}"
+        if len(self.terms) == 1:
+            lines = [f"{title}: p {p_value}. Its {kind} {self._findings(0)}"]
+        else:
+            lines = [f"{title}: p {p_value}. Its {kind} bands hold for all groups at once."]
+            lines += [f"  {own}: its {self._findings(k)}" for k, own in enumerate(self.terms)]
+        return "\n".join([*lines, *(self.notes.usual if self.notes else ())])
+
+
+def lines_of(effects: Iterable[Effect]) -> list[str]:
+    return [line for effect in effects for line in repr(effect).splitlines()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,12 +33,12 @@ class Association(NamedTuple):
 
 def covariates_of(roster: Subjects) -> list[Grouping]:
     """Without columns that are constant, or only repeat the ids."""
-    repeats = _columns_like(roster.covariates, roster.ids)
+    repeats = columns_like(roster.covariates, roster.ids)
     varying = (each for each in groupings(roster.covariates) if not each.is_constant)
     return [each for each in varying if each.name not in repeats]
 
 
-def _columns_like(table: Any, labels: Array) -> set[str]:
+def columns_like(table: Any, labels: Array) -> set[str]:
     rows = evenly(len(labels), _MOST_SCORES)
     texts = as_text(labels[rows])
     return {name for name, own in named_columns(table).items() if as_text(own[rows]) == texts}
@@ -50,7 +50,7 @@ def mode_associations(
     """For each column of scores, without the rows `left_out`. Subjects' names explain nothing."""
     fitted = np.delete(np.arange(roster.count), left_out)
     rows = fitted[evenly(len(fitted), _MOST_SCORES)]
-    names = _columns_like(roster.covariates, roster.owners)
+    names = columns_like(roster.covariates, roster.owners)
     usable = [each.take(rows) for each in covariates if not (each.is_merged or each.name in names)]
     if not usable:
         return [[] for _ in scores.T]

@@ -1,11 +1,13 @@
 """A model's results as pandas and xarray objects. Those libraries load only when asked for."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from eigencurve.data import Domain
 from eigencurve.data.subjects import Subjects
+from eigencurve.model.adjustment import Effect
 from eigencurve.model.expansion import Expansion
 from eigencurve.numerics import Array
 
@@ -49,7 +51,13 @@ def frames(model: Expansion, subjects: Subjects, scores: Array) -> Frames:
     )
 
 
-def dataset(model: Expansion, subjects: Subjects, scores: Array, rebuilt: Array | None) -> Any:
+def dataset(
+    model: Expansion,
+    subjects: Subjects,
+    scores: Array,
+    rebuilt: Array | None,
+    effects: Iterable[Effect],
+) -> Any:
     """With several variables, each has its own arrays, such as rain_mean."""
     try:
         import xarray
@@ -81,4 +89,9 @@ def dataset(model: Expansion, subjects: Subjects, scores: Array, rebuilt: Array 
     add("components", model.space.domain, model.components, modes)
     if rebuilt is not None:
         add("reconstruction", model.domain, rebuilt, ids)
+    for effect in effects:
+        terms = {f"{effect.name}_term": np.array(effect.terms)}
+        for name in ("estimate", "lower", "upper"):
+            values = getattr(effect, name).reshape(len(effect.terms), *effect.domain.shape)
+            add(f"{effect.name}_{name}", effect.domain, values, terms)
     return result

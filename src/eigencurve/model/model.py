@@ -13,7 +13,7 @@ from eigencurve.data.checks import check_count, refuse_options
 from eigencurve.data.intake import Sample
 from eigencurve.data.subjects import Subjects
 from eigencurve.model import labelled
-from eigencurve.model.adjustment import Adjustment, Effect
+from eigencurve.model.adjustment import Adjustment, Effect, lines_of
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.paths import Paths
 from eigencurve.model.scorer import Scorer
@@ -39,6 +39,10 @@ class Refit(NamedTuple):
 #: From the rows that were drawn to their fit.
 Refitter = Callable[[Array], Refit]
 UNSEEN_POINTS = "Some points were observed in none of the resampled curves."
+_ON_OUTLIERS = (
+    "ec.outliers shows them, and robust=True (--robust) fits without them. "
+    "If the data is just skewed, take logarithms instead."
+)
 
 
 @dataclass(frozen=True)
@@ -149,9 +153,9 @@ class Model(Expansion):
         notes = (*self.recipe.remarks, *self.domain.remarks, *self.notes)
         if self.effects:
             left = f"The modes are of what is left after allowing for {', '.join(self.effects)}."
-            notes = (left, *map(repr, self.effects.values()), *notes)
+            notes = (left, *lines_of(self.effects.values()), *notes)
         elif "robust" in self.recipe.options:
-            notes += tuple(self.scorer.influences(self))
+            notes += tuple(f"{line} {_ON_OUTLIERS}" for line in self.scorer.influences(self))
         return Summary.of(self, self.recipe.title, self.converged, notes, self.scorer.left_out_rows)
 
     def conform(self, data: Any) -> Sample:
@@ -317,10 +321,11 @@ class Model(Expansion):
     def to_xarray(self, data: Any = None) -> Any:
         """A Dataset of the mean, components, eigenvalues and scores, on the data's own dimensions.
 
-        With `data`, it has that data's scores and its `reconstruction`.
+        With `data`, it has that data's scores and its `reconstruction`. A covariate's effect is
+        under its name, as in `year_estimate`, `year_lower` and `year_upper`.
         """
         rebuilt = None if data is None else self.reconstruct(data)
-        return labelled.dataset(self, *self._scored(data), rebuilt)
+        return labelled.dataset(self, *self._scored(data), rebuilt, self.effects.values())
 
     def _scored(self, data: Any) -> tuple[Subjects, Array]:
         if data is None:

@@ -18,6 +18,8 @@ _HIGHER: Words = ("higher", "lower")
 _MINOR = 0.04
 #: Under this share of its peak, a mode changes little.
 _SLIGHT = 0.2
+#: A mode that changes much on under this share of its axis has peaks, as a spectrum does.
+_PEAKS = 0.15
 #: More stretches or variables than these make no sentence.
 _MOST_STRETCHES, _MOST_NAMED = 4, 4
 
@@ -92,8 +94,10 @@ def _line_words(pane: Pane, change: Array, weights: Array, words: Words) -> str:
     said = [words[not stretch.is_up] for stretch in stretches]
     if len(stretches) == 1:
         return _one_way(axis, change if stretches[0].is_up else -change, weights, said[0])
+    top, bottom = (place(axis, axis.points[at]) for at in (change.argmax(), change.argmin()))
+    if weights @ (np.abs(change) >= _SLIGHT * np.abs(change).max()) < _PEAKS * weights.sum():
+        return f"changed at a few peaks, above all {words[0]} at {top} and {words[1]} at {bottom}"
     if len(stretches) > _MOST_STRETCHES:
-        top, bottom = (place(axis, axis.points[at]) for at in (change.argmax(), change.argmin()))
         return f"up and down in turn, above all {words[0]} at {top} and {words[1]} at {bottom}"
     turns = [_turn(axis, change, before, after) for before, after in pairwise(stretches)]
     if len(turns) == 1:
@@ -121,6 +125,10 @@ def _one_way(axis: Axis, change: Array, weights: Array, word: str) -> str:
         everywhere = f"{word} {'at all ages' if is_age else 'throughout'}"
         is_even = change[seen].min() > (1 - 2 * _SLIGHT) * change.max()
         return everywhere if is_even else f"{everywhere}, most at {peak}"
+    squares = weights * change**2
+    is_shifted = weights @ (change > 0) > (1 - _MINOR) * weights.sum()
+    if is_shifted and squares[marked].sum() < (1 - _SLIGHT) * squares.sum():
+        return f"{word} nearly everywhere, most at {peak}"
     if len(marked) == 1:
         return f"{word} at {peak}, with little change elsewhere"
     if weights[marked].sum() < (1 - _SLIGHT) * weights[marked[0] : marked[-1] + 1].sum():

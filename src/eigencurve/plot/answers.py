@@ -77,14 +77,20 @@ def predictions(fit: Regression, ax: Axes | None = None) -> Axes:
 
 def effect(result: Effect, ax: Axes | None = None) -> Axes:
     """A covariate's effect on the mean, or each group's difference, with its simultaneous band."""
-    ax, axis = canvas.one_axes(ax), result.domain.curve_axis("A plot of an effect")
-    domain = replace(result.domain, value_label=f"difference in {result.domain.value_label}")
+    ax, against = canvas.one_axes(ax), f" from {result.reference}" * bool(result.reference)
+    label = f"difference{against} in {result.domain.value_label}"
+    domain, title = replace(result.domain, value_label=label), f"simultaneous {result.level:.0%}"
+    if domain.variables and len(result.terms) == 1:
+        canvas.bars(ax, domain, result.estimate, np.array([result.lower, result.upper]))
+        ax.set_title(canvas.literal(f"{result.terms[0]}, with {title} intervals", 60))
+        return ax
+    axis = domain.axes[0] if domain.variables else domain.curve_axis("A plot of an effect")
     rows = map(np.atleast_2d, (result.estimate, result.lower, result.upper))
     ax.axhline(0, color=GREY, lw=0.6)
     for k, (term, estimate, lower, upper) in enumerate(zip(result.terms, *rows)):
         canvas.band(ax, axis, lower, upper, canvas.colour(k))
         canvas.lines(ax, domain, estimate, term, color=canvas.colour(k))
-    canvas.legend(ax, title=f"with simultaneous {result.level:.0%} band", title_fontsize="small")
+    canvas.legend(ax, title=None if result.caveat else f"with {title} band", title_fontsize="small")
     return ax
 
 

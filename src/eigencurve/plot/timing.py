@@ -27,6 +27,6 @@ def alignment(result: Alignment | JointAlignment, axes: Any = None) -> Any:
     canvas.legend(after)
     share = result.phase_share
     before.set_title("Original curves")
-    between.set_title(f"Warps: {share:.0%} of variance")
-    after.set_title(f"Aligned: {1 - share:.0%} of variance")
+    between.set_title(f"Warps (phase share {share:.0%})")
+    after.set_title("Aligned curves")
     return row

@@ -14,6 +14,7 @@ from eigencurve.data import Domain
 from eigencurve.data.checks import check_count, check_nonnegative
 from eigencurve.data.panes import slices
 from eigencurve.model import Model
+from eigencurve.model.reach import reaches
 from eigencurve.model.sentences import cell_scales, mode_sentence
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
@@ -40,7 +41,7 @@ def _check(bands: Bootstrap | None, model: Model) -> None:
 def modes(
     model: Model,
     n_components: int | None = None,
-    alpha: float = 2.0,
+    alpha: float | None = None,
     family: bool = False,
     axes: Any = None,
     bands: Bootstrap | None = None,
@@ -50,6 +51,7 @@ def modes(
 ) -> Any:
     """The mean plus and minus `alpha` standard deviations of each mode, a column for each.
 
+    `alpha` is 2, or less if a mode on a log scale would pass every subject's curve.
     With `family`, every curve in between is drawn too. The default is up to three modes.
     `bands`, from `ec.bootstrap`, shades the uncertainty of the outer curves. With `describe`, a
     sentence under each title says what the mode means.
@@ -61,6 +63,7 @@ def modes(
     """
     _check(bands, model)
     model = _leading(model, n_components, 3)
+    alpha = float(reaches(model).min()) if alpha is None else alpha
     alphas = np.linspace(-1, 1, 21 if family else 3) * check_nonnegative(alpha, "alpha")
     parts, shapes, scales = slices(model.domain, at), model.modes(alphas), cell_scales(model)
     limits = (

@@ -36,21 +36,33 @@ def trajectories(
     level: float = 0.95,
     simultaneous: bool = False,
     axes: Any = None,
+    *,
+    noise: bool | None = None,
+    derivative: int = 0,
 ) -> Any:
-    """A panel for each of six subjects, or of those at the `rows`: visits, prediction and band."""
+    """A panel for each of six subjects, or of those at the `rows`: visits, prediction and band.
+
+    `noise` and `derivative` are as for `Model.trajectories`.
+    """
     visits = model.visits(data)
     visits = visits[canvas.spread_out(len(visits), 6) if rows is None else rows]
     axis = model.domain.axes[0]
     fine = replace(axis, points=np.linspace(*axis.span, max(len(axis), 101)))
-    found = model.trajectories(visits, fine.points, level, simultaneous)
+    found = model.trajectories(
+        visits, fine.points, level, simultaneous, noise=noise, derivative=derivative
+    )
     columns = next(count for count in (3, 4, 2, 5, 1) if len(visits) % count == 0)
     grid = canvas.panel_grid(axes, len(visits) // columns, columns, sharey=True)
-    domain = replace(model.domain, axes=(fine,))
+    label = ("{}", "slope of {}", "acceleration of {}")[derivative].format(model.domain.value_label)
+    domain = replace(model.domain, axes=(fine,), value_label=label)
     for at, ax in enumerate(grid.flat):
-        canvas.lines(ax, model.domain, model.mean, "mean", color=GREY, lw=1, ls="--")
+        if derivative:
+            ax.axhline(0, color=GREY, lw=0.6)
+        else:
+            canvas.lines(ax, model.domain, model.mean, "mean", color=GREY, lw=1, ls="--")
+            ax.plot(*visits.subject(at), "o", color=INK, markersize=4, label="visits", zorder=3)
         canvas.band(ax, fine, found.lower[at], found.upper[at], BLUE)
         canvas.lines(ax, domain, found.fitted[at], f"prediction, {level:.0%} band", color=BLUE)
-        ax.plot(*visits.subject(at), "o", color=INK, markersize=4, label="visits")
         ax.set_title(f"Subject {canvas.literal(found.ids[at])}")
     for ax in grid[:, 1:].flat:
         ax.set_ylabel("")

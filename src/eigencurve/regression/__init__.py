@@ -2,6 +2,7 @@
 
 from eigencurve.regression.dicts import fpca, fregre_lm, model_selection_ncomp
 from eigencurve.regression.fitting import regress
-from eigencurve.regression.results import Logistic, Regression
+from eigencurve.regression.odds import Logistic
+from eigencurve.regression.results import Regression
 
 __all__ = ["Logistic", "Regression", "fpca", "fregre_lm", "model_selection_ncomp", "regress"]

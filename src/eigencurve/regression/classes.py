@@ -65,5 +65,5 @@ def discriminate(model: Model, outcome: Outcome, covariates: Any, criterion: str
         (chosen.to_terms() @ coefficients).T,
         problem.response.argmax(axis=1),
         family.mean(chosen.q @ coefficients),
-        Reference.later(partial(held_out, family, problem, criterion, k)),
+        Reference.later(partial(held_out, family, problem, criterion, k, model)),
     )

@@ -16,9 +16,10 @@ from eigencurve.regression.dependent import jackknife_root
 from eigencurve.regression.family import CRITERIA, Estimate, Family
 from eigencurve.regression.linear import Gaussian
 from eigencurve.regression.logistic import Binomial, likelihood_ratio_p_values
+from eigencurve.regression.odds import Logistic
 from eigencurve.regression.outcome import Outcome
 from eigencurve.regression.problem import Problem
-from eigencurve.regression.results import Logistic, Regression
+from eigencurve.regression.results import Regression
 from eigencurve.regression.selection import choose, held_out
 
 #: A criterion drops modes whose effects are up to about their standard errors, so the chosen fit's
@@ -43,7 +44,8 @@ def regress(
     """Regress a response on the scores of any model, and on scalar covariates.
 
     Labelled input is matched to the curves by id, and anything else by position. Curves whose
-    response is blank are left out, and counted.
+    response is blank are left out, and counted. So are the outliers of a robust fit, unless the
+    response is a label, which may be just what sets them apart.
 
     Parameters
     ----------
@@ -86,6 +88,7 @@ def regress_outcome(
     check_choice(family, "family", ("gaussian", "binomial"))
     if family == "gaussian":
         refuse_options("to the gaussian family", event=event)
+        outcome = outcome.without(model.scorer.left_out_rows)
         problem = Problem.of(model, outcome.numbers(), outcome.rows, covariates)
         k = choose(Gaussian(), problem, criterion) if criterion else None
         return least_squares(model, problem, outcome, criterion, k)
@@ -128,7 +131,7 @@ def _selected(
         wider=_for_band(fit(model.truncate(widest), problem.truncate(widest), outcome))
         if widest > k
         else None,
-        validation=Reference.later(partial(held_out, family, problem, criterion, k)),
+        validation=Reference.later(partial(held_out, family, problem, criterion, k, model)),
     )
 
 

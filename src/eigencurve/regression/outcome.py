@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data.arrays import as_column, finite_vector, is_absent, is_frame
+from eigencurve.data.arrays import as_column, blanks, finite_vector, is_frame
 from eigencurve.data.labels import as_text, listed
 from eigencurve.data.subjects import Subjects, name_of
 from eigencurve.numerics import Array
@@ -65,6 +65,10 @@ class Outcome:
         others = self.cells[self.cells != self.cells[0]]
         return bool(len(others) and (others == others[0]).all())
 
+    def without(self, rows: Array) -> Self:
+        kept = ~np.isin(self.rows, rows)
+        return replace(self, cells=self.cells[kept], rows=self.rows[kept])
+
     def with_event(self, event: Any) -> Self:
         """With this of the two labels last."""
         labels = self.labels
@@ -100,13 +104,6 @@ class Outcome:
             f"{self.title} has {len(self.labels):,} labels ({listed(as_text(self.labels))}), but a "
             "regression takes numbers or two labels. For more classes, use ec.FPCClassifier."
         )
-
-
-def blanks(cells: Array) -> Array:
-    """Which cells are NaN, None, NA or empty text."""
-    if cells.dtype.kind in "fiub":
-        return np.isnan(cells)
-    return np.array([is_absent(cell) or not str(cell).strip() for cell in cells], bool)
 
 
 def _one_for_each(cells: Array, count: int) -> Array:

@@ -91,6 +91,14 @@ class Problem:
         response, roster = self.response[rows], self.roster.take(rows)
         return replace(part, q=part.q[rows], response=response, roster=roster, is_whole=False)
 
+    def with_modes_of(self, rows: Array) -> Self:
+        """With the scores turned to the principal axes of these curves."""
+        fixed, scores = np.hsplit(self.q @ self.r, [self.fixed])
+        centred = scores[rows] - scores[rows].mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
+        q, r = np.linalg.qr(np.hstack([fixed, scores @ axes]))
+        return replace(self, q=q, r=r)
+
     def of_covariates(self) -> list[Self]:
         """For each term of the covariates, its own regression on the scores."""
         if self.fixed == 1:

@@ -1,4 +1,4 @@
-"""Fitted regressions: their coefficients, bands, predictions and summaries."""
+"""A fitted regression: its coefficients, bands, predictions and summaries."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,10 +13,9 @@ from eigencurve.model import Model
 from eigencurve.model.reference import Reference
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
-from eigencurve.regression.logistic import expit
 
 #: With these degrees of freedom, t is as good as normal.
-_NORMAL = 1e8
+NORMAL = 1e8
 
 
 def design_of(model: Model, terms: Covariates, data: Any, covariates: Any) -> Array:
@@ -57,7 +56,7 @@ class Regression:
     #: Why the errors and intervals are NaN, if they are.
     caveat: str | None = None
     response_name: str = "response"
-    #: The rows of the model's curves whose response is blank.
+    #: The rows of the model's curves whose response is blank, or that a robust fit left out.
     blank_rows: Array | None = None
     #: What chose the number of modes, if anything did.
     criterion: str | None = None
@@ -81,7 +80,7 @@ class Regression:
 
     @property
     def left_out(self) -> Array:
-        """The ids of the curves whose response is blank."""
+        """The ids of the curves whose response is blank, or that a robust fit left out."""
         return self.model.ids[self._blanks]
 
     @property
@@ -197,7 +196,7 @@ class Regression:
 
     def _quantile_of_largest(self, moves: Array, level: float) -> float:
         """Of the t statistics along the grid. Independent curves give them all one variance."""
-        largest = Null.of(moves, self._freedom if self.units else _NORMAL).squares.max(axis=1)
+        largest = Null.of(moves, self._freedom if self.units else NORMAL).squares.max(axis=1)
         if not self.units:
             variances = np.random.default_rng(1).chisquare(self._freedom, len(largest))
             largest = largest / (variances / self._freedom)
@@ -236,11 +235,14 @@ class Regression:
     @property
     def remarks(self) -> list[str]:
         remarks = []
-        if count := len(self.left_out):
-            remarks.append(
-                f"Left out {count:,} of {self.model.n_curves:,} curves, whose {self.response_name} "
-                f"is blank: {listed(as_text(self.left_out), str)}."
-            )
+        is_outlier = np.isin(self._blanks, self.model.scorer.left_out_rows)
+        for ids, reason in (
+            (self.left_out[~is_outlier], f"whose {self.response_name} is blank"),
+            (self.left_out[is_outlier], "as the robust fit did"),
+        ):
+            if len(ids):
+                share = f"{len(ids):,} of {self.model.n_curves:,} curves"
+                remarks.append(f"Left out {share}, {reason}: {listed(as_text(ids), str)}.")
         if self.criterion:
             also = ", to predict the covariates too" if self.covariates.levels else ""
             remarks.append(f"The number of modes was chosen by {self.criterion}{also}.")
@@ -271,107 +273,3 @@ class Regression:
                 *self.remarks,
             ]
         )
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Logistic(Regression):
-    """The same for the log odds of `event`. Fitted values and predictions are its probabilities."""
-
-    family: ClassVar[str] = "binomial"
-    title: ClassVar[str] = "Logistic regression"
-
-    #: The label that counts as 0, and the one that counts as 1.
-    labels: Array
-    #: P-values by the likelihood ratio, which needs independent curves. They too wait until needed.
-    tests: Reference[Array] | None = None
-
-    @property
-    def event(self) -> Any:
-        return self.labels.tolist()[1]
-
-    @property
-    def label_names(self) -> tuple[str, ...]:
-        return tuple(as_text(self.labels))
-
-    @property
-    def linear_name(self) -> str:
-        return f"log odds of {self.response_name}={self.label_names[1]}"
-
-    @property
-    def prediction_name(self) -> str:
-        return f"probability of {self.response_name}={self.label_names[1]}"
-
-    @property
-    def observed(self) -> Array:
-        return super().observed.round()
-
-    @property
-    def accuracy(self) -> float:
-        return accuracy(self.observed, self.fitted_values)
-
-    @property
-    def cv_accuracy(self) -> float:
-        return accuracy(self.observed, self.cv_predictions)
-
-    @property
-    def auc(self) -> float:
-        return area_under_curve(self.observed, self.fitted_values)
-
-    @property
-    def cv_auc(self) -> float:
-        return area_under_curve(self.observed, self.cv_predictions)
-
-    @property
-    def measures(self) -> dict[str, tuple[float, float]]:
-        return {
-            "accuracy": (self.accuracy, self.cv_accuracy),
-            "AUC": (self.auc, self.cv_auc),
-            "Brier score": (float(np.square(self.residuals).mean()), self.cv_error**2),
-        }
-
-    @property
-    def p_values(self) -> Array:
-        return super().p_values if self.tests is None else self.tests.usual
-
-    def predict(self, data: Any, covariates: Any = None) -> Array:
-        """The probability of `event`."""
-        return expit(super().predict(data, covariates))
-
-    def classify(self, data: Any, covariates: Any = None) -> Array:
-        """The likelier label."""
-        return self.labels[(self.predict(data, covariates) > 0.5).astype(np.intp)]
-
-    def predict_interval(
-        self, data: Any, covariates: Any = None, level: float = 0.95, kind: str = "confidence"
-    ) -> Interval:
-        """The probability of `event`, with a confidence interval."""
-        check_choice(kind, "For a probability, kind", ("confidence",))
-        return Interval(*map(expit, super().predict_interval(data, covariates, level, kind)))
-
-    @property
-    def _freedom(self) -> float:
-        """No variance is estimated for independent curves."""
-        return self.units - 1 if self.units else _NORMAL
-
-    @property
-    def remarks(self) -> list[str]:
-        labels = self.labels.tolist()
-        other, event = (f"{x:g}" if isinstance(x, float) else repr(x) for x in labels)
-        events, count = int(self.observed.sum()), len(self.observed)
-        odds = (
-            f"Estimates are log odds of {event} ({events:,} curves) against {other} "
-            f"({count - events:,}), with Firth's penalty. Always guessing the commoner has the "
-            f"accuracy {max(events, count - events) / count:.3g}."
-        )
-        return [odds, *super().remarks]
-
-
-def accuracy(events: Array, probabilities: Array) -> float:
-    return float(np.mean((probabilities > 0.5) == events))
-
-
-def area_under_curve(events: Array, probabilities: Array) -> float:
-    """The chance that a curve with the event gets a higher probability than one without."""
-    others, own = np.sort(probabilities[events == 0]), probabilities[events == 1]
-    below = others.searchsorted(own, "left") + others.searchsorted(own, "right")  # ties count half
-    return float(below.mean() / 2 / len(others))

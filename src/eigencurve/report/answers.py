@@ -6,11 +6,9 @@ import numpy as np
 
 from eigencurve.clustering import Clusters
 from eigencurve.data import Curves
-from eigencurve.data.arrays import named_columns
-from eigencurve.data.labels import as_text
 from eigencurve.data.wording import listing
 from eigencurve.forecasting import Forecast
-from eigencurve.model.adjustment import Effect
+from eigencurve.model.adjustment import Effect, lines_of
 from eigencurve.model.view import Chart, Layer
 from eigencurve.numerics import Array
 from eigencurve.report.charts import drawing
@@ -68,7 +66,7 @@ def effects(study: Study, found: Iterable[Effect]) -> list[Part]:
         "wherever its band leaves out zero. The p-value tests for no effect anywhere."
     )
     drawings = [drawing(_effect_chart(study, effect)) for effect in found]
-    return [Part("effects", "Effects and group tests", hint, list(map(repr, found)), drawings)]
+    return [Part("effects", "Effects and group tests", hint, lines_of(found), drawings)]
 
 
 def _effect_chart(study: Study, effect: Effect) -> Chart:
@@ -76,20 +74,15 @@ def _effect_chart(study: Study, effect: Effect) -> Chart:
     arrays = (own.reshape(shape) for own in (effect.estimate, effect.lower, effect.upper))
     is_number = effect.terms == (effect.name,)
     layers = [
-        Layer(f"one unit more {term}" if is_number else term, estimate, band=(lower, upper))
+        Layer(f"{term} higher by one" if is_number else term, estimate, band=(lower, upper))
         for term, estimate, lower, upper in zip(effect.terms, *arrays)
     ]
-    title = f"Effect of {effect.name}{_reference(study, effect)}, with {effect.level:.0%} band"
+    title = f"Effect of {effect.name}"
+    title += f", against {effect.name}={effect.reference}" * bool(effect.reference)
+    title += f", with {effect.level:.0%} band" * (not effect.caveat)
     unit = study.deviations if effect.domain.shape == study.model.domain.shape else None
     name = "" if unit is None else "SD"
     return Chart(title, effect.domain, layers, "difference in {}", True, None, unit, name)
-
-
-def _reference(study: Study, effect: Effect) -> str:
-    """The one group of the covariate that is not among the terms."""
-    column = named_columns(study.sample.meta).get(effect.name, np.empty(0))
-    others = {f"{effect.name}={level}" for level in as_text(column)} - set(effect.terms)
-    return f", against {others.pop()}" if len(others) == 1 else ""
 
 
 def clusters(study: Study, found: Clusters, labels: Array) -> Part:

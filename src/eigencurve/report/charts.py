@@ -55,7 +55,8 @@ def _thinned(pane: Pane, salience: Array) -> Pane:
         return pane.only([np.union1d(evenly(len(salience), _LINE_POINTS), kept)])
     each = max(int(_MOST_SLICES ** (1 / max(len(pane.further), 1))), 1)
     slices = [evenly(len(axis), each) for axis in pane.further]
-    most = min(_IMAGE_SIDE, math.isqrt(_VOLUME_CELLS // math.prod(map(len, slices))))
+    cells = min(_IMAGE_SIDE**2, _VOLUME_CELLS // math.prod(map(len, slices)))
+    most = max(math.isqrt(cells), cells // min(map(len, pane.axes)))  # a strip can be longer
     # One stride along an axis keeps the cells of an image equal in size.
     strides = [np.arange(0, len(axis), math.ceil(len(axis) / most)) for axis in pane.axes]
     return pane.only(slices + strides)

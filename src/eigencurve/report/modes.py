@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from eigencurve.model import Model
+from eigencurve.model.reach import reaches
 from eigencurve.model.sentences import cell_scales
 from eigencurve.model.view import Chart, Layer
 from eigencurve.numerics import Array
@@ -36,7 +37,12 @@ def modes(model: Model, bands: Bootstrap | None) -> Drawing:
     unit_name = "SD" if (scales[np.isfinite(scales)] != 1).any() else ""
     chart = Chart("", model.domain, [layer], origin=model.mean, unit=scales, unit_name=unit_name)
     step = 0.1 if model.space.is_linear else _MOST_SD / steps
-    return drawing(chart, frame) | {"alphas": alphas.tolist(), "step": step}
+    reach = np.ceil(reaches(leading) / step - 1e-9) * step
+    return drawing(chart, frame) | {
+        "alphas": alphas.tolist(),
+        "step": step,
+        "reach": reach.round(1).tolist(),
+    }
 
 
 def scree(model: Model, bands: Bootstrap | None, rows: int) -> dict[str, Any]:

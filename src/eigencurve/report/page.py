@@ -17,7 +17,7 @@ from eigencurve.diagnostics import Outliers
 from eigencurve.forecasting import Forecast
 from eigencurve.io.atomic import replacing
 from eigencurve.model import Model
-from eigencurve.model.adjustment import Effect
+from eigencurve.model.adjustment import Effect, lines_of
 from eigencurve.model.associations import (
     Association,
     association_sentence,
@@ -72,8 +72,8 @@ def write_report(
     parts = [
         Part.of(each) for each in model.recipe.view.sections(model, model.conform(study.sample))
     ]
-    parts += answers.over_time(study)
     parts += [answers.forecast(study, forecast)] if forecast else []
+    parts += answers.over_time(study)
     parts += answers.effects(study, all_effects)
     parts += [outcome.part(study, regression)] if regression else []
     parts += [answers.clusters(study, clusters, labels)] if clusters and labels is not None else []
@@ -95,7 +95,7 @@ def write_report(
     sentences = [
         (mode_sentence(model, k), association_sentence(found)) for k, found in enumerate(associated)
     ]
-    summary, said = model.summary, set(map(repr, all_effects))
+    summary, said = model.summary, lines_of(all_effects)
     _write(
         path,
         title=title,
@@ -140,7 +140,8 @@ def _with_noun(line: str, study: Study) -> str:
         count, noun, joint = found.groups("")
         if noun == study.nouns:
             return found[0]
-        return f"{count} {study.nouns}{_JOINTS.get(joint, joint)}"
+        is_joint = joint == " of " and study.model.domain.parts  # a subject may lack a variable
+        return f"{count} {study.nouns}{', with ' if is_joint else _JOINTS.get(joint, joint)}"
 
     if isinstance(study.sample, SparseCurves):  # the model's grid is not where they were seen
         line = re.sub(r" on [\d,]+ points", "", line, count=1)

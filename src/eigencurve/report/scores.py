@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eigencurve.data.groupings import Grouping
-from eigencurve.model.associations import Association, strength
+from eigencurve.model.associations import Association, columns_like, strength
 from eigencurve.model.summary import percent
 from eigencurve.numerics import Array
 from eigencurve.report.modes import MAX_MODES
@@ -33,7 +33,11 @@ def colourings(
     clusters: Array | None,
 ) -> list[dict[str, Any]]:
     """The first is shown at first: the clusters, or what goes most with the two leading modes."""
-    ordered = sorted(covariates, key=lambda each: -strength(each, associated))[:MOST_COLOURINGS]
+    owners = columns_like(study.sample.meta, study.sample.roster.owners)
+    ordered = sorted(
+        covariates, key=lambda each: (each.name in owners, -strength(each, associated))
+    )
+    del ordered[MOST_COLOURINGS:]
     if clusters is not None:
         names = tuple(map(str, range(clusters.max() + 1)))
         ordered.insert(0, Grouping("cluster", clusters, names))

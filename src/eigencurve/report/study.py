@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -64,6 +65,8 @@ class Study:
     def _short_ids(self) -> Array:
         """A year is named by its number, if that tells it from the others; so is a month or day."""
         ids, unit = self.sample.ids, {"year": "Y", "month": "M", "day": "D"}.get(self.noun)
+        if ids.dtype.kind == "O" and isinstance(ids[0], datetime) and ids[0].tzinfo is None:
+            ids = ids.astype("M8[us]")
         if ids.dtype.kind != "M" or unit is None:
             return ids
         short = ids.astype(f"M8[{unit}]")

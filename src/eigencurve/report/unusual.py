@@ -121,6 +121,8 @@ def _listed(study: Study, found: Outliers) -> dict[str, Any]:
 def _worst(domain: Domain, text: str) -> str:
     """A bare point gets the names of its axes, and loses needless decimals."""
     for name, own in domain.parts.items():
+        if text.startswith(f"{name}: ") and own.is_curve:
+            return f"{name}, {_worst(own, text.removeprefix(f'{name}: '))}"
         if text.startswith(f"{name}, "):
             return f"{name}, {_worst(own, text.removeprefix(f'{name}, '))}"
     points = text.split(", ")

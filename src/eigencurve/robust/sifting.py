@@ -12,11 +12,13 @@ from eigencurve.model.limits import Measures
 from eigencurve.model.reference import example_count, scattered
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import CACHE_CELLS, Rows
+from eigencurve.numerics.blocks import CACHE_CELLS, Rows, Sums
 from eigencurve.numerics.threads import parallel_map
 
 #: Refitting a block's few bad curves takes many small steps, which larger blocks share.
 _BLOCK_CELLS = 2 * CACHE_CELLS
+#: These many of a curve's cells tell it from the others.
+_MARKED_CELLS = 16
 
 
 class Sifted(NamedTuple):
@@ -33,7 +35,7 @@ class Sifted(NamedTuple):
     def of(cls, curves: Curves, space: Space) -> Self:
         domain = space.domain
         points = space.encode(curves.rows.select(domain.cells))
-        examples = points.read(scattered(len(curves), example_count(domain.size)))
+        examples = points.read(_example_rows(points))
         _refuse_faults(curves, examples)
         members = find_members(examples, space)
         bulk, height = members.bulk(0), _height(space)
@@ -67,6 +69,21 @@ class Sifted(NamedTuple):
     def is_in(self, space: Space) -> bool:
         """Whether that space has the same cells, in the same units."""
         return np.array_equal(_units(self.space), _units(space))
+
+
+def _example_rows(points: Rows) -> Array:
+    """They are picked by their values, so that the order of the rows does not matter."""
+    count, size = points.shape
+    if count <= example_count(size):
+        return np.arange(count)
+    marks = points.sweep(_mark_task, 1)[1][:, 0]
+    return np.argsort(marks)[scattered(count, example_count(size))]
+
+
+@np.errstate(all="ignore")
+def _mark_task(block: Array) -> tuple[Sums, Array]:
+    step = block.shape[1] // _MARKED_CELLS + 1
+    return [], np.nansum(block[:, ::step], axis=1, keepdims=True)
 
 
 def _refuse_faults(curves: Curves, numbers: Array) -> None:

@@ -52,7 +52,7 @@ def _gross_notes(visits: SparseCurves, gross: Array) -> tuple[str, ...]:
     shown, count = visits.only(gross), int(gross.sum())
     times = shown.axis(shown.times).show(shown.times[:_NAMED_ERRORS], 5)
     named = zip(shown.ids[shown.subjects], shown.values, times)
-    what = "adjusted value" if visits.is_adjusted else "value"
+    what = "adjusted " * visits.is_adjusted + "log " * visits.is_logged + "value"
     listed = "; ".join(
         f"subject {name} has the {what} {value:g} at {time}" for name, value, time in named
     )

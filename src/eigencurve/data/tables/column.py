@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SAMPLE_ROWS = 60
 #: Up to here, a float holds every whole number.
 _LARGEST_WHOLE = 2.0**53
+_YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
 
 
 @dataclass(eq=False)
@@ -163,8 +164,13 @@ class Column:
         return np.isin(self._parsed_labels[0], (cells.WORD, cells.TIME))
 
     def numbers(self, count: int | None = None) -> Array:
-        """The numbers, with NaN for missing values. A word among them is refused."""
+        """The numbers, with NaN for missing values. Yes and no are 1 and 0; any other word is
+        refused."""
         if self.has_words():
+            words = np.char.lower(np.array(self.coded[1].to_pylist(), str))
+            answers = np.where(np.isin(words, _YES), 1, np.where(np.isin(words, _NO), 0, np.nan))
+            if (np.isfinite(answers) | self._missing_labels).all():
+                return np.where(self._missing_labels, np.nan, answers)[self.coded[0][:count]]
             self._refuse(self._word_labels[self.coded[0]], "number")
         return _masked(self.parsed(count), self.table.missing_codes)
 

@@ -26,13 +26,17 @@ class Groups:
         return len(self.first)
 
     def differ_in(self, column: Column) -> bool:
-        """Whether some group has two values in a column."""
-        is_numeric = column.kind == "number" and not column.has_words()
-        for count in (_FIRST_ROWS, None):
-            some = column.numbers(count) if is_numeric else column.coded[0][:count]
-            if ((some != some[self.first[self.codes[: len(some)]]]) & (some == some)).any():
-                return True
-        return False
+        return differ_within(self.codes, self.first, column)
+
+
+def differ_within(codes: Array, first: Array, column: Column) -> bool:
+    """Whether some group has two values in a column."""
+    is_numeric = column.kind == "number" and not column.has_words()
+    for count in (_FIRST_ROWS, None):
+        some = column.numbers(count) if is_numeric else column.coded[0][:count]
+        if ((some != some[first[codes[: len(some)]]]) & (some == some)).any():
+            return True
+    return False
 
 
 def paired(codes: Array, others: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigencurve.data.arrays import named_columns
 from eigencurve.data.conforming import normalised
 from eigencurve.data.curves import Curves
 from eigencurve.data.intake import Sample
@@ -49,7 +50,8 @@ def build(roles: Roles) -> Sample:
     remarks = list(table.remarks)
     if count := sum(column.n_declared_missing() for column in roles.values if table.hints.missing):
         sample.notes += (f"{counted(count, 'value')} taken as missing",)
-    unused = [column for column in roles.unused if column.name not in table.hints.values]
+    taken = {*table.hints.values, *named_columns(sample.meta)}
+    unused = [column for column in roles.unused if column.name not in taken]
     if roles.groups is not None and unused:
         remarks.append(f"{listed(unused)} not used")
     return finished(sample, table.hints, LAYOUTS[roles.layout], table.notes, remarks)

@@ -11,8 +11,15 @@ from eigencurve.data.axis import Axis
 from eigencurve.data.checks import check_choice
 from eigencurve.data.curves import Curves
 from eigencurve.data.sparse import SparseCurves
+from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.dates import times_of
-from eigencurve.data.tables.groups import covariates, first_rows, joined_labels, paired
+from eigencurve.data.tables.groups import (
+    covariates,
+    differ_within,
+    first_rows,
+    joined_labels,
+    paired,
+)
 from eigencurve.data.tables.hints import Question
 from eigencurve.data.tables.long import gather, refuse_pooling, subject_codes
 from eigencurve.data.tables.roles import Roles
@@ -23,6 +30,7 @@ from eigencurve.numerics import Array
 
 #: The days in each period.
 PERIODS = {"day": 1, "week": 7, "year": 365}
+_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _LENGTH = re.compile(r"(\d+\.?\d*) ?(\w+)")
 #: In the unit of each kind of time.
 _SECONDS = {"date": 86_400, "clock": 3600}
@@ -66,7 +74,8 @@ def by_periods(roles: Roles) -> Curves | SparseCurves:
         notes.append(f"{counted(repeats, 'reading')} averaged with others at the same time")
     readings = np.array([_means(cells, column.numbers()) for column in roles.values])
     first = first_rows(curves)
-    ids, meta, owned = _labels(roles, periods[first], first)
+    constant = [each for each in roles.unused if _describes_periods(each, curves, first)]
+    ids, meta, owned = _labels(roles, constant, periods[first], first)
     owners, places = np.divmod(occupied, len(points))
     label = roles.values[0].name if len(roles.values) == 1 else "value"
     axis = Axis(points, axis.label, axis.unit)
@@ -152,14 +161,27 @@ def _means(cells: Array, numbers: Array) -> Array:
         return np.bincount(cells, np.where(is_seen, numbers, 0)) / np.bincount(cells, is_seen)
 
 
-def _labels(roles: Roles, periods: Array, first: Array) -> tuple[Array, Any, Array]:
+def _describes_periods(column: Column, curves: Array, first: Array) -> bool:
+    """As a holiday does: it changes between the periods, and never within one."""
+    is_usable = column.kind != "time" and not column.is_empty
+    return is_usable and not differ_within(curves, first, column) and column.n_distinct > 1
+
+
+def _labels(
+    roles: Roles, constant: list[Column], periods: Array, first: Array
+) -> tuple[Array, Any, Array]:
     """The ids, covariates and series of the curves, whose `first` rows are in these periods."""
     owners = np.full(len(first), "")
-    ids, meta = periods.astype(str), covariates(roles.covariates, first)
+    ids, meta = periods.astype(str), covariates([*roles.covariates, *constant], first)
     meta = pd.DataFrame(index=range(len(first))) if meta is None else meta
     if roles.table.hints.cut == "day":
         dates = pd.DatetimeIndex(periods)
-        meta = meta.assign(weekday=dates.day_name(), month=dates.month)
+        calendar = {
+            "weekday": pd.Categorical.from_codes(dates.weekday, _WEEKDAYS, ordered=True),
+            "weekend": dates.weekday >= _WEEKDAYS.index("Saturday"),
+            "month": pd.Categorical(dates.month, range(1, 13), ordered=True),
+        }
+        meta = meta.assign(**{name: own for name, own in calendar.items() if name not in meta})
     if roles.ids:
         owners = joined_labels(roles.ids, first)
         ids = owners + "_" + ids

@@ -46,6 +46,12 @@ def as_readings(data: Any) -> Any:
     return visits
 
 
+def periods_as_readings(data: Any) -> Any:
+    """A series that was cut into days holds each day's raw sample."""
+    is_cut = isinstance(data, Curves) and "cut" in data.reading and data.value_label != "density"
+    return SparseCurves.from_curves(data) if is_cut else data
+
+
 def _by_id(column: Any) -> dict[Any, Any]:
     if not column.index.is_unique:
         raise ValueError("Each sample needs an id of its own, but the index repeats some.")

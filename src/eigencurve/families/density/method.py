@@ -10,7 +10,7 @@ from eigencurve.data import Axis, Curves, Domain, SparseCurves
 from eigencurve.data.arrays import is_frame
 from eigencurve.data.conforming import conform
 from eigencurve.data.intake import Sample, frame_sample
-from eigencurve.data.wording import place
+from eigencurve.data.wording import point_text
 from eigencurve.families.density import intake
 from eigencurve.families.density.quantiles import MASSES, SCORES, Shape, shares_below
 from eigencurve.families.transformed import Transformation, Transformed, TransformedScorer
@@ -90,11 +90,12 @@ def _sentence(model: Expansion, k: int) -> str:
     usual, moved = (
         space.shape(point).quantiles(scores) for point in (model.centre, model.centre + step)
     )
-    (low, median, high), axis = moved, space.axis
+    (low, median, high), (least, middle, most) = (
+        [point_text(space.axis, point) for point in own] for own in (moved, usual)
+    )
     return (
-        f"With a high score (+1 SD), the median is {place(axis, median)} and the middle 90% is "
-        f"{place(axis, low, high)}; usually they are {place(axis, usual[1])} and "
-        f"{place(axis, usual[0], usual[2])}."
+        f"With a high score (+1 SD), the median is {median} and the middle 90% is {low} to "
+        f"{high}; usually they are {middle} and {least} to {most}."
     )
 
 
@@ -124,6 +125,7 @@ class DensityScorer(TransformedScorer):
         data, domain = intake.as_readings(data), model.domain
         if is_frame(data) and not domain.headers:
             data = frame_sample(data, like=model.reading)
+        data = intake.periods_as_readings(data)
         if isinstance(data, SparseCurves):
             if not intake.is_tabulated(data):
                 return intake.from_samples(data, domain.axes[0])

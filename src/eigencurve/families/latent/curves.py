@@ -81,36 +81,36 @@ class LatentPredictor(Predictor):
     def predict(
         self, visits: SparseCurves, grid: Array, level: float | None, simultaneous: bool
     ) -> tuple[Array, Array]:
-        """On the latent scale."""
+        """On the latent scale. Each half-width is stacked on its standard deviation."""
         posterior, table = self.curves.posterior(visits), self.curves.table(grid)
         lifted = posterior.lifted
         fitted = lifted @ table.T
-        if level is None:
-            return fitted, np.full_like(fitted, np.nan)
         moves = self.curves.splines(grid) @ self.curves.moves / np.sqrt(len(self.curves.moves))
         variance = flat(posterior.covariances) @ Loadings(self.curves.response, table).products.T
         squares = np.einsum("dtk,dtl->tkl", moves, moves)
         variance += flat(lifted[:, :, None] * lifted[:, None]) @ flat(squares).T
         variance += (of_detail := self.curves.detail_variance(grid))
-        quantile: Array | float = _normal_quantile(level)
-        if simultaneous and not self.noise_is_curve:
+        deviation = np.sqrt(np.maximum(variance, 0))
+        quantile: Array | float = np.nan if level is None else _normal_quantile(level)
+        if level and simultaneous and not self.noise_is_curve:
             some = np.argsort(grid)[evenly(len(grid), _PATH_POINTS)]
             largest = _largest_errors(
                 posterior, table[some, 1:], moves[:, some], of_detail[some], level
             )
             quantile = np.maximum(largest, quantile)[:, None]
-        return fitted, quantile * np.sqrt(np.maximum(variance, 0))
+        return fitted, np.array([quantile * deviation, deviation])
 
     def band(
         self, fitted: Array, width: Array, level: float | None, simultaneous: bool
     ) -> Interval:
         """A measurement's limits are values that it can have, so they hold more than the level."""
-        response = self.curves.response
-        band = Interval(*map(response.link.inverse, super().band(fitted, width, level, False)))
+        response, (width, deviation) = self.curves.response, width
+        limits = map(response.link.inverse, (fitted - width, fitted + width))
+        band = Interval(response.predicted(fitted, deviation), *limits)
         if level is None or not self.noise_is_curve:
             return band
         known = ~np.isnan(fitted)
-        latent, deviation = fitted[known], width[known] / _normal_quantile(level)
+        latent, deviation = fitted[known], deviation[known]
         tail = (1 - level ** (1 / fitted.shape[1] if simultaneous else 1)) / 2  # Sidak's
         band.lower[known] = response.quantile(tail, latent, deviation)
         band.upper[known] = response.quantile(1 - tail, latent, deviation)

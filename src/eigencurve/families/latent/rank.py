@@ -24,6 +24,9 @@ _UNCOMPARED, _FINAL = 50, 0.2
 _SEARCHED_CELLS, _SEARCHED_SUBJECTS = 150_000, 800
 #: Even if nothing calls for a new mode, it starts with this share of a subject's noise variance.
 _LEAST_START = 0.05
+#: In one of these many stretches, a fitted total is wrong if it misses by this share, by this share
+#: of an average stretch's, and by these many standard errors.
+_STRETCHES, _BIASED, _UNSEEN, _BEYOND_CHANCE = 8, 0.5, 0.02, 4
 
 
 def fit(
@@ -47,7 +50,7 @@ def fit(
         state, stands_out = _search(state, some, least, most)
         while (rival := state.response.rival) is not None:
             other = _search(mean_alone(rival), some, least, most)
-            if _merit(other[0]) <= _merit(state):
+            if _merit(other[0]) <= _merit(state) or _misses(other[0], some) > _misses(state, some):
                 break
             state, stands_out = other
     if step > 1:
@@ -57,6 +60,28 @@ def fit(
 
 def _merit(state: State) -> float:
     return state.bound - _PRICE * state.freedom
+
+
+def _misses(state: State, blocks: list[Block]) -> int:
+    """In how many stretches of time the fitted counts add up to far more or less than those seen.
+
+    Only the quadratic law keeps its means right when it is wrong, as for quiet nights between
+    restless days. Another can have the higher likelihood and still triple them.
+    """
+    seen: list[Array] = []
+    fitted: list[Array] = []
+    starts = np.unique(np.arange(_STRETCHES) * blocks[0].shape[1] // _STRETCHES)
+    for block, posterior in zip(blocks, state.posteriors):
+        cells = state.loadings.cells(block, posterior)
+        for sums, counts in (
+            (seen, cells.totals),
+            (fitted, cells.exposures * np.exp(cells.centre)),
+        ):
+            sums.append(np.add.reduceat(block.table(counts), starts, axis=1))
+    errors, totals = np.vstack(fitted) - np.vstack(seen), np.vstack(seen).sum(axis=0)
+    bias = np.abs(errors.sum(axis=0))
+    is_real = bias > _BEYOND_CHANCE * np.linalg.norm(errors, axis=0)
+    return int(np.sum(is_real & (bias > _BIASED * totals + _UNSEEN * totals.mean())))
 
 
 def _count(blocks: list[Block]) -> int:

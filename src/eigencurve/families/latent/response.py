@@ -68,6 +68,11 @@ class Response(ABC):
     def quantile(self, share: float, latent: Array, deviation: Array) -> Array:
         """Of one observation, whose latent value is normal."""
 
+    def predicted(self, latent: Array, deviation: Array) -> Array:
+        """A curve on the data's scale, whose latent value is normal. Here it is the median, since
+        a long tail would rule the mean."""
+        return self.link.inverse(latent)
+
     @property
     def notes(self) -> tuple[str, ...]:
         return ()
@@ -131,6 +136,13 @@ class Binomial(Response):
         found, limit = logistic(*cells), self.floor * cells.exposures
         pull = cells.totals.clip(limit, cells.exposures - limit) - cells.totals
         return found._replace(residuals=found.residuals + pull)
+
+    def predicted(self, latent: Array, deviation: Array) -> Array:
+        """The chance of an event, which doubt about the curve draws towards a half."""
+        chance = np.zeros_like(latent)
+        for node, mass in zip(NODES, MASSES):
+            chance += mass * Logit.inverse(latent + node * deviation)
+        return chance
 
     def quantile(self, share: float, latent: Array, deviation: Array) -> Array:
         failure = sum(Logit.inverse(-x) for x in equally_likely(latent, deviation)) / _MIXTURE

@@ -73,14 +73,16 @@ class Modes:
         if len(rows := np.flatnonzero(absent.any(axis=1))):
             # The fills err by M (z - E z) along the modes, where z has covariance noise / normal.
             lost, normal = self.screen.unseen(absent[rows], self.weights)
-            errors = self.screen.noise * np.einsum(
-                "iab,iba->ia", lost, np.linalg.solve(normal, lost)
-            )
+            inverse = np.linalg.inv(normal)
+            errors = self.screen.noise * np.einsum("iab,iba->ia", lost, inverse @ lost)
             known[rows, :rank] = np.clip(1 - errors / self.eigenvalues[:rank], ROUNDING, 1)
             present = ~absent[rows]
-            # The scores take up a degree of freedom each, from however many cells there are.
+            # The scores take up a degree of freedom each, from however many cells there are. But
+            # they are shrunk, so a few cells always keep some.
             cells, size = present.sum(axis=1, keepdims=True), len(noise)
-            spare = np.maximum(1 - rank / np.maximum(cells, 1), 0) / max(1 - rank / size, ROUNDING)
+            unknown = np.einsum("iaa,a->i", inverse, self.screen.noise / self.screen.eigenvalues)
+            taken = np.where(cells > rank + 1, rank, rank - unknown[:, None])
+            spare = np.maximum(1 - taken / np.maximum(cells, 1), 0) / max(1 - rank / size, ROUNDING)
             known[rows, rank:] = spare * (present @ (np.square(self.basis[rank:]) * self.weights).T)
             seen[rows] = spare * (present @ np.column_stack([noise, noise**2]))
         shown = known * self.eigenvalues
@@ -157,6 +159,12 @@ class Bulk:
             measures = replace(measures, faults=np.square(errors) @ modes.weights)
             residuals += errors
         verdict = self.held_out.judge(measures, alarm)
+        if curves.bad.any():  # modes that leave nothing set no limit, but a cell's tolerance does
+            least = np.sqrt(np.min(np.square(modes.screen.tolerance) * modes.weights))
+            has_none = curves.bad.any(axis=1) & ~measures.residual[:, -1].counts
+            verdict = verdict._replace(
+                residual_limit=np.maximum(verdict.residual_limit, least * has_none)
+            )
 
         def sized(parts: Array, sizes: Array) -> Array:
             parts[curves.missing] = 0

@@ -32,11 +32,7 @@ def influences(model: Expansion, bulk: Bulk) -> list[str]:
     ]
     if not (causes and effects):
         return []
-    return [
-        f"Outliers, {' and '.join(causes)}, {effects[0]}. "
-        "ec.outliers shows them, and robust=True (--robust) fits without them. "
-        "If the data is just skewed, take logarithms instead."
-    ]
+    return [f"Outliers, {' and '.join(causes)}, {effects[0]}."]
 
 
 def _turns(model: Expansion, bulk: Bulk) -> Array:

@@ -2,6 +2,8 @@
 
 // A mode that typically moves less than this share of the mean's range is drawn less the mean, or it would not show.
 const HIDDEN_BY_THE_MEAN = 0.035;
+// On a log scale the slider's end can be this many times further out than what is shown. The axis then follows the slider.
+const OUTGROWN = 1.7;
 
 function showScree() {
   const { shares, limits } = numbers.scree;
@@ -44,16 +46,22 @@ const signed = (alpha) => `${alpha < 0 ? "−" : "+"}${Math.abs(alpha).toFixed(1
 function showMode(card, k) {
   const chart = numbers.modes;
   const [{ values, lower, upper }] = chart.layers;
+  const usual = chart.reach[k];
   const at = (alpha) => modeAt(values, k, alpha);
   const limit = (array, alpha) => array && modeAt(array, k, alpha);
   const reach = (arrays, alphas) => arrays.filter(Boolean).flatMap((array) => alphas.map((alpha) => modeAt(array, k, alpha)));
   // Scales stay put as the slider moves. Colours end at the usual range, so that they are strong.
-  const [ofLines, ofImages] = [reach([values, lower, upper], [-3, -2, 0, 2, 3]), reach([values], [-2, 2])];
-  const ends = (pane, origin) => extent((pane.form === "image" ? ofImages : ofLines).map((line) => less(cellsOf(pane, line), origin)));
+  const [ofLines, ofImages] = [reach([values, lower, upper], [-3, -2, 0, 2, 3]), reach([values], [-usual, usual])];
+  const spanOf = (lines, pane, origin) => extent(lines.map((line) => less(cellsOf(pane, line), origin)));
+  const ends = (alpha) => (pane, origin) => {
+    if (pane.form === "image") return spanOf(ofImages, pane, origin);
+    const [whole, shown] = [ofLines, reach([values, lower, upper], [-usual, 0, usual, alpha])].map((lines) => spanOf(lines, pane, origin));
+    return width(whole) > OUTGROWN * width(shown) ? shown : whole;
+  };
   const guide = (alpha, colour) => ({ name: signed(alpha).replace(".0", ""), style: "line", lines: [at(alpha)], colour, dash: "dot", width: 1.3, isGuide: true });
   const [alphaKey, lessKey] = [`alpha ${k}`, `less ${k}`];
   if ($(".slider", card)) {
-    bind($("[type=range]", card), alphaKey, 2);
+    bind($("[type=range]", card), alphaKey, usual);
     bind($("[type=checkbox]", card), lessKey, chart.panes.some((pane) => pane.form === "image") || isHiddenByMean(k));
   }
   watch([alphaKey, lessKey], () => {
@@ -62,7 +70,7 @@ function showMode(card, k) {
     const look = { colour: alpha < 0 ? BLUE : RED, width: 2.5, extra: { showlegend: false } };
     const moved = { name: signed(alpha), style: "line", lines: [at(alpha)], lower: limit(lower, alpha), upper: limit(upper, alpha), ...look };
     const mean = { name: "mean", style: "mean", lines: [at(0)], colour: INK, dash: "solid", width: 1.2 };
-    drawChart($(".charts", card), 0, chart, [guide(-2, BLUE), mean, guide(2, RED), moved], { linesLess: isLess, imagesLess: isLess, ends, height: 250 });
+    drawChart($(".charts", card), 0, chart, [guide(-usual, BLUE), mean, guide(usual, RED), moved], { linesLess: isLess, imagesLess: isLess, ends: ends(alpha), height: 250 });
   });
 }
 
