@@ -51,7 +51,7 @@ def test_a_model_with_covariates_takes_them_out_and_puts_them_back(kind, tmp_pat
     data.meta = {"arm": np.array(["a", "b"])[groups]}
     ec.save(ec.fit(data, covariates=["arm"]), tmp_path / "model")
     model = ec.load(tmp_path / "model")
-    assert model.total_variance < 2 and "Effect of arm=b: p < 0.001" in repr(model)
+    assert model.total_variance < 2 and "Effect of arm=b, against a: p < 0.001" in repr(model)
     assert_allclose(model.transform(data[::-1]), model.scores[::-1], atol=1e-8)
     for fitted in model.reconstruct(data), model.trajectories(data, level=None).fitted:
         assert_allclose(fitted[100:].mean() - fitted[:100].mean(), 5, atol=0.4)
@@ -77,8 +77,7 @@ def test_nothing_is_claimed_where_a_group_was_not_seen():
     curves.values[41:, 3] = np.nan
     found = ec.compare(curves, groups)
     assert np.isnan(found.lower).tolist() == [True] * 4 + [False] * 46
-    with pytest.raises(ValueError, match="missing entry"):
-        ec.compare(curves, np.r_[np.nan, np.nan, groups[2:]])
+    assert "Left out 2 of" in repr(ec.compare(curves, np.r_[np.nan, np.nan, groups[2:]]))
 
 
 def test_labelled_results_have_each_curves_own_mean():

@@ -115,15 +115,16 @@ def test_a_bad_response_is_named(response, options, message):
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_cross_validation_is_refitting_without_each_fold(family):
-    """With ten subjects, each is a fold. Blanking its response makes K be chosen without it."""
+    """With ten subjects, each is a fold. The modes are found again, and K chosen, without it."""
     curves, _ = outcomes.draw("bump", 10, family, 3, repeated=True)
     response = curves.values[:, 25] + np.random.default_rng(0).normal(0, 0.5, len(curves))
     response = (response > 0) * 1.0 if family == "binomial" else response
     model = ec.fit(curves, n_components=5)
     fit = ec.regress(model, response, criterion="cv")
+    kept = curves.with_values(model.reconstruct(curves))
     for held in np.equal.outer(range(10), curves.groups):
-        refit = ec.regress(model, np.where(held, np.nan, response), criterion="cv")
-        assert_allclose(fit.cv_predictions[held], refit.predict(curves)[held], atol=0.01)
+        refit = ec.regress(ec.fit(kept[~held], n_components=5), response[~held], criterion="cv")
+        assert_allclose(fit.cv_predictions[held], refit.predict(kept)[held], atol=0.01)
 
 
 def test_cross_validation_does_not_depend_on_the_order_of_the_rows():

@@ -36,7 +36,8 @@ def negative_binomial(means, variances):
 def test_the_rank_the_variance_and_the_curves_are_recovered(name):
     sample, model = fitted(name)
     link, found = LINKS[sample.family], model.trajectories(sample.values)
-    errors = judge.errors(sample, link(model.mean), model.covariance(), link(found.fitted))
+    latent = (link(found.lower) + link(found.upper)) / 2
+    errors = judge.errors(sample, link(model.mean), model.covariance(), latent)
     assert model.converged
     assert model.n_components == len(sample.factors)
     assert errors["curves"] < 1.15 * judge.floor(sample)
@@ -180,7 +181,8 @@ def test_an_effect_is_on_the_latent_scale(family):
         assert_allclose(
             rebuilt[treated == group].mean(), values[treated == group].mean(), rtol=0.05
         )
-    assert_allclose(model.trajectories(curves).fitted, rebuilt, rtol=0.05)
+    band, link = model.trajectories(curves), LINKS[family]
+    assert_allclose((link(band.lower) + link(band.upper)) / 2, link(rebuilt), atol=0.05)
     assert_allclose(ec.compare(curves, "treated", family=family).estimate, found.estimate)
 
 

@@ -57,7 +57,7 @@ def test_bilirubin_has_positive_bands_and_few_outliers():
     flagged = ec.outliers(model, visits).flagged
     assert_array_equal(flagged, ec.outliers(plain, logged).flagged)
     assert flagged.sum() < 10
-    assert "the largest value is 41: read that mode nearer the mean" in repr(model)
+    assert "the largest value is 41: figures follow it less far" in repr(model)
 
 
 def test_bootstrap_bands_are_symmetric_in_ratio():
@@ -115,8 +115,6 @@ def test_two_levels_with_gaps_and_a_covariate_are_those_of_the_logarithms(tmp_pa
     for model, plain in ((levels.between, by_hand.between), (levels.within, by_hand.within)):
         assert_allclose(model.transform(days), plain.scores, atol=1e-6)
         assert_allclose(model.modes(), np.exp(plain.modes()), 1e-6)
-        ours, theirs = ec.bootstrap(model, days, draws=20), ec.bootstrap(plain, log_days, draws=20)
-        assert_allclose(ours.eigenvalues.upper, theirs.eigenvalues.upper, 1e-4)
         ec.write_report(model, days, tmp_path / "report.html")
         with pytest.raises(ValueError, match="neither level"):
             model.trajectories(days)

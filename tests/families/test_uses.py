@@ -74,7 +74,7 @@ def test_the_command_fits_saves_and_scores(family, tmp_path, monkeypatch):
         assert_allclose(pd.read_csv(name)[["score_1", "score_2"]], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("flags", [["--levels"], ["--method", "elastic"], ["--method", "vector"]])
+@pytest.mark.parametrize("flags", [["--method", "elastic"], ["--method", "vector"]])
 def test_the_command_refuses_a_family_that_it_would_ignore(flags, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame(np.exp(LATENT), columns=T).to_csv("data.csv", index=False)

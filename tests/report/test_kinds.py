@@ -256,5 +256,5 @@ def test_a_mode_of_densities_is_said_in_quantiles(show):
         np.exp(-np.square((x - centres[:, None]) / 30) / 2), ec.Axis.of(x, "x (mg)")
     )
     page = show(ec.fit(densities, n_components=1, family="density"), densities)
-    assert "the median is 120 mg" in texts(page, ".sentence")[0]
+    assert "the median is 120 and" in texts(page, ".sentence")[0]
     assert "usually they are 100 mg and 51 to 149 mg" in texts(page, ".sentence")[0]

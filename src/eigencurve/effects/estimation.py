@@ -20,6 +20,9 @@ _ALL = 0.999
 _VISITS_FOR_A_SPLINE, _FEWEST_SPLINES, _MOST_SPLINES = 40, 4, 12
 #: It is refined only while each spline keeps these many visits.
 _LEAST_VISITS = 15
+#: Chance lowers the deviance by one for each coefficient. BIC's price would miss a sharp effect
+#: that the working covariance has taken for a mode.
+_PRICE = 4
 #: With this share of their table seen, subjects come at the same times.
 _MOSTLY_SEEN = 0.5
 #: Beyond these many coefficients, or entries of the units' leverages, a fit takes many seconds.
@@ -111,8 +114,8 @@ def at_visits(
 ) -> Estimated:
     """Generalised least squares, with the model's covariance as the working one.
 
-    A penalty would shrink a difference. So there is none, and the basis is only as fine as BIC
-    finds worth while.
+    A penalty would shrink a difference. So there is none, and the basis is only as fine as the
+    data clearly asks.
     """
     process, axis = model.scorer.predictor(model).estimate, model.domain.compact().axes[0]
     roots, terms = np.sqrt(shares)[visits.subjects], design[visits.subjects]
@@ -134,10 +137,10 @@ def at_visits(
 
 
 def _solved(rows: Array, residuals: Array) -> tuple[Array, float]:
-    """The coefficients of least squares, and their BIC."""
+    """The coefficients of least squares, and their deviance plus the price of having them."""
     coefficients = np.linalg.lstsq(rows.T @ rows, rows.T @ residuals, 1e-10)[0]
     count, squares = len(rows), np.square(residuals - rows @ coefficients).sum()
-    return coefficients, count * np.log(squares + 1e-300) + rows.shape[1] * np.log(count)
+    return coefficients, count * np.log(squares + 1e-300) + _PRICE * rows.shape[1]
 
 
 def on_splines(rows: Array, residuals: Array, owners: Array, at_points: Array) -> Estimated:

@@ -1,7 +1,7 @@
 """From the estimates of a regression of curves to each covariate's effect, band and test."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,20 @@ from eigencurve.numerics import Array
 #: A point whose standard error is below this share of the largest does not vary.
 _ROUNDING = 1e-9
 _ONE_UNIT = "It rests on a single subject, or a single stretch of the series."
+
+
+class _Spread(NamedTuple):
+    """Some contrasts and their errors. The first four have the shape (contrasts, cells)."""
+
+    estimates: Array
+    errors: Array
+    degrees: Array
+    known: Array
+    #: What each unit moves them by: (units, contrasts, cells).
+    moves: Array
+    #: At each cell, their summed variance if all curves varied alike.
+    load: Any
+    null: Null
 
 
 class Study(NamedTuple):
@@ -47,39 +61,41 @@ class Study(NamedTuple):
             caveat=caveat or _ONE_UNIT,
         )
 
-    def _tested(self, name: str, terms: list[str], contrasts: Array) -> Effect:
-        domain, count = self.model.space.domain, len(terms)
+    def _spread(self, contrasts: Array) -> _Spread:
         estimates = contrasts @ self.found.coefficients
         influences = [self.found.influence(contrast) for contrast in contrasts]
-        known = np.array([each.known for each in influences])
+        known = np.broadcast_to([each.known for each in influences], estimates.shape)
         moves = np.stack([each.moves for each in influences], axis=1)
-        moves[:, ~np.broadcast_to(known, estimates.shape)] = 0
+        moves[:, ~known] = 0
         degrees = np.array([inference.freedom(each, self.traits) for each in influences])
-        degrees = np.broadcast_to(degrees, estimates.shape)
-        errors = np.sqrt(np.einsum("utj,utj->tj", moves, moves))
-        typical = float(np.median(degrees))
-        null = Null.of(moves.reshape(len(moves), -1), typical)
-        widths = errors * null.band_quantile(degrees, self.level)
-
-        # Points count by their precision under the design, which is low where few were seen.
-        weights = domain.weights / (sum(each.loads.sum(axis=0) for each in influences) + 1e-300)
-        tested, spread = estimates, errors
-        if count > 1:  # each group against all, so that it does not matter which comes first
-            centring = np.eye(count + 1, count, -1) - 1 / (count + 1)
-            centred = np.einsum("gt,utj->ugj", centring, moves)
-            tested, spread = centring @ estimates, np.linalg.norm(centred, axis=0)
-            null = Null.of(centred.reshape(len(moves), -1), typical)
-        varies = (spread > _ROUNDING * spread.max()) & known.all(axis=0)
-        statistics = np.divide(tested, spread, out=np.zeros_like(tested), where=varies)
-        freedom = np.broadcast_to(degrees.mean(axis=0), tested.shape)
-        p_value = null.p_value(statistics.ravel(), freedom.ravel(), (weights * varies).ravel())
-        shown = domain.unflatten(
-            np.array([estimates, estimates - widths, estimates + widths, errors])
+        return _Spread(
+            estimates,
+            np.sqrt(np.einsum("utj,utj->tj", moves, moves)),
+            np.broadcast_to(degrees, estimates.shape),
+            known,
+            moves,
+            sum(each.loads.sum(axis=0) for each in influences),
+            Null.of(moves.reshape(len(moves), -1), float(np.median(degrees))),
         )
-        if not known.all():
-            shown[:, domain.unflatten(np.broadcast_to(known, errors.shape) * 1.0) == 0] = np.nan
+
+    def _p_value(self, tested: _Spread) -> float:
+        """Points count by their precision under the design, which is low where few were seen."""
+        varies = (tested.errors > _ROUNDING * tested.errors.max()) & tested.known.all(axis=0)
+        weights = varies * self.model.space.domain.weights / (tested.load + 1e-300)
+        statistics = tested.estimates / np.where(varies, tested.errors, np.inf)
+        return tested.null.p_value(statistics.ravel(), tested.degrees.ravel(), weights.ravel())
+
+    def _tested(self, name: str, terms: list[str], contrasts: Array) -> Effect:
+        domain, count = self.model.space.domain, len(terms)
+        found = tested = self._spread(contrasts)
+        if count > 1:  # each group against all, so that it does not matter which comes first
+            tested = self._spread((np.eye(count + 1, count, -1) - 1 / (count + 1)) @ contrasts)
+        estimates, p_value = found.estimates, self._p_value(tested)
+        widths = found.errors * found.null.band_quantile(found.degrees, self.level)
+        results = np.array([estimates, estimates - widths, estimates + widths, found.errors])
+        shown = domain.unflatten(np.where(found.known, results, np.nan))
         estimate, lower, upper, error = shown[:, 0] if count == 1 else shown
-        shifts = self._shifts(estimates * known, moves, typical)
+        shifts = self._shifts(estimates * found.known, found.moves, float(np.median(found.degrees)))
         return Effect(
             name, tuple(terms), domain, estimate, lower, upper, error, p_value, self.level, *shifts
         )
