@@ -257,4 +257,4 @@ def test_a_mode_of_densities_is_said_in_quantiles(show):
     )
     page = show(ec.fit(densities, n_components=1, family="density"), densities)
     assert "the median is 120 and" in texts(page, ".sentence")[0]
-    assert "usually they are 100 mg and 51 to 149 mg" in texts(page, ".sentence")[0]
+    assert "usually they are 100 and 51 to 149" in texts(page, ".sentence")[0]

@@ -130,6 +130,8 @@ def _independent_units(
     What counts is the memory of each curve's pull on an effect: its weight times its residual.
     Weekends come and go, so their effect has a band even if the residuals drift.
     """
+    if not isinstance(dependence, Serial):
+        return dependence.units(scores), dict.fromkeys(columns)
     weights = np.linalg.pinv(design).T
     residuals = scores - design @ (weights.T @ scores)
     leading = np.linalg.svd(residuals, full_matrices=False).U[:, :_LEADING]

@@ -134,11 +134,14 @@ class Centred:
 
     def gram(self, single: bool = False) -> Array:
         """A'A / (n - 1). In single precision it is twice as fast, and good to seven digits."""
-        height = max(CACHE_CELLS // self.size, min(1024, 16_000_000 // self.size, self.count // 32))
+        height = max(CACHE_CELLS // self.size, min(2048, 16_000_000 // self.size, self.count // 16))
         task = partial(_gram_task, self.shift, single)
-        small = self.size < THREADED_SIDE  # a large Gram matrix is held once
-        with blas_threads(1 if small else cores()):
-            (sums, squares, gram), _ = self.rows.sweep(task, height=height, threads=small)
+        # Each thread holds two Gram matrices, which may add up to a third of the data.
+        apart = self.size < THREADED_SIDE or (
+            self.rows.in_memory and 6 * cores() * self.size <= self.count
+        )
+        with blas_threads(1 if apart else cores()):
+            (sums, squares, gram), _ = self.rows.sweep(task, height=height, threads=apart)
         self._measure(sums, squares)
         gram -= sums[:, None] * (sums / self.count)
         gram *= self.root[:, None]

@@ -25,6 +25,8 @@ from eigencurve.regression.selection import choose, held_out
 #: A criterion drops modes whose effects are up to about their standard errors, so the chosen fit's
 #: own band is too narrow. With this many more, little bias is left: see benchmarks/suites/outcomes.
 _SPARE_MODES = 8
+#: A criterion considers modes whose scores have at least this share of their variance.
+_LEAST_SEEN = 0.02
 
 
 def most_components(count: int, most: int = 30) -> int:
@@ -83,6 +85,7 @@ def regress_outcome(
 ) -> Regression:
     if criterion is not None:
         check_choice(criterion, "criterion", CRITERIA)
+        model = _with_seen_modes(model)
     if family is None:
         family = "binomial" if outcome.is_binary or event is not None else "gaussian"
     check_choice(family, "family", ("gaussian", "binomial"))
@@ -99,6 +102,12 @@ def regress_outcome(
     problem = Problem.of(model, outcome.indicators()[:, -1], outcome.rows, covariates)
     k = choose(Binomial(), problem, criterion) if criterion else None
     return _selected(Binomial(), _logistic, model, problem, outcome, criterion, k)
+
+
+def _with_seen_modes(model: Model) -> Model:
+    """A few visits show next to nothing of late modes, which a criterion would pick by chance."""
+    is_seen = model.scores.var(axis=0) >= _LEAST_SEEN * model.eigenvalues
+    return model.truncate(int(np.flatnonzero(is_seen).max(initial=0)) + 1)
 
 
 def least_squares(
