@@ -90,10 +90,10 @@ def against_ourselves():
     for title, path, unit in own_paths():
         times = np.min([[once(path), once(unit), once(unit)] for _ in range(3)], axis=0)
         row(title, duration(times[0]), f"{times[0] / times[1:].min():.1f}")
-    curves = warps.simulate(4000, 200)[0]
+    curves = warps.simulate(20_000, 200)[0]
     ec.align(curves[:20])
     row(
-        "alignment's memory, 4,000 x 200",
+        "alignment's memory, 20,000 x 200",
         "",
         f"{peak_bytes(partial(ec.align, curves)) / curves.nbytes:.1f} inputs",
     )

@@ -7,6 +7,8 @@ import numpy as np
 from eigencurve.numerics import Array
 
 _BLOCK = 256  # rows at a time, so that temporary arrays stay small
+#: Among even knots, whose steps differ by under this share, so many times are not worth a search.
+_EVEN, _MANY_TIMES = 1e-11, 500
 
 
 class Bracket(NamedTuple):
@@ -16,9 +18,18 @@ class Bracket(NamedTuple):
     part: Array
 
 
+def positions_among(knots: Array, times: Array) -> Array:
+    """From 0 at the first knot, to 1 at the next, and so on. Times beyond them count as the end."""
+    last = len(knots) - 1
+    if np.size(times) > _MANY_TIMES and last:
+        steps = np.diff(knots)
+        if np.ptp(steps) < _EVEN * steps[0]:
+            return np.clip((times - knots[0]) * (last / (knots[-1] - knots[0])), 0, last)
+    return np.interp(times, knots, np.arange(last + 1))
+
+
 def bracket(knots: Array, times: Array) -> Bracket:
-    """Times beyond the knots count as the nearest end."""
-    positions = np.interp(times, knots, np.arange(len(knots)))
+    positions = positions_among(knots, times)
     left = np.minimum(positions.astype(np.intp), len(knots) - 2)
     return Bracket(left, positions - left)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from eigencurve.data import Axis, SparseCurves
 from eigencurve.numerics import Array
+from eigencurve.numerics.interpolation import positions_among
 
 #: Functions are tabulated at these readings, and are linear in between.
 POINTS = np.linspace(0, 1, 513)
@@ -42,7 +43,7 @@ class Clock(NamedTuple):
         return cls.even(start, max(axis.span[1], visits.times.max()))
 
     def read(self, times: Array) -> Array:
-        return np.interp(times, self.times, POINTS)
+        return positions_among(self.times, times) / (len(POINTS) - 1)
 
     def following(self, visits: SparseCurves) -> "Clock | None":
         """The smoothed distribution of the visit times; None if that is nearly even."""
