@@ -29,7 +29,11 @@ def test_eigenvalues_are_sorted_shares_of_the_total(name):
 def test_components_are_orthonormal(name):
     model, _ = fitted(name)
     flat = np.nan_to_num(model.components).reshape(model.n_components, -1)
-    assert_allclose(flat * model.weights.ravel() @ flat.T, np.eye(len(flat)), atol=1e-9)
+    products = flat * model.weights.ravel() @ flat.T
+    if name == "rotated-loadings":  # there it is the scores that are uncorrelated
+        assert_allclose(products.diagonal(), 1)
+        products = np.corrcoef(model.scores.T)
+    assert_allclose(products, np.eye(len(flat)), atol=1e-9)
 
 
 def test_transform_gives_the_scores_alone_or_in_a_batch(name):

@@ -23,3 +23,14 @@ def test_canadian_temperatures_rotate_into_seasons():
     peaks = np.sort(days[rotated.components.argmax(axis=1)])
     assert np.diff(peaks).min() > 45
     assert "rotated" in repr(rotated)
+
+
+def test_rotated_loadings_are_those_of_xeofs_and_predict_after_truncation():
+    temperature = ec.datasets.load_canadian_weather()[1]
+    rotated = ec.varimax(ec.pca(temperature, 4), scaled=True)
+    # The explained variances of xeofs 3.0's EOFRotator.
+    assert_allclose(rotated.eigenvalues, [11945.387, 4920.4075, 508.05339, 223.16159], 1e-6)
+    fit = ec.regress(rotated.truncate(2), temperature[:, 100])
+    assert_allclose(fit.predict(temperature), fit.fitted_values)
+    integrals = (temperature - rotated.mean) @ fit.beta
+    assert_allclose(fit.coefficients[0] + integrals, fit.fitted_values)

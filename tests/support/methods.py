@@ -127,6 +127,9 @@ CASES = {
     "poisson": Case(blanked(counts(noisy(T)), 0.5), T, visits, fit(family="poisson")),
     "density": Case(densities(T), T, ec.Curves, fit(family="density")),
     "rotated": Case(noisy(T), T, ec.Curves, lambda data: ec.varimax(fit()(data))),
+    "rotated-loadings": Case(
+        noisy(T), T, ec.Curves, lambda data: ec.varimax(fit()(data), scaled=True)
+    ),
 }
 ELASTIC = ("vertical", "horizontal", "joint")
 

@@ -81,7 +81,7 @@ register(
         Model,
         "recipe scorer domain space centre basis eigenvalues next_eigenvalue total_variance "
         "noise_variance scores score_covariance converged iterations notes reading stands_out "
-        "adjustment",
+        "adjustment dual_basis",
         subjects="roster",
     ),
     Record(
@@ -117,7 +117,7 @@ register(
     Record("likelihood", Likelihood),
     Record("pace", Pace, "bandwidth"),
     Record("elastic", Elastic, "kind balance penalty smooth max_iter tol"),
-    Record("rotated", Rotated, "inner count"),
+    Record("rotated", Rotated, "inner count scaled"),
     Record("level", Level, "level inner occasion"),
     Record("robust", Robust, "inner"),
     Record("joint", Joint, "methods scale"),

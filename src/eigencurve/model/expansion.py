@@ -39,6 +39,8 @@ class Expansion:
     stands_out: bool = True
     #: Set by a rotation, after which scores are correlated.
     score_covariance: Array | None = None
+    #: The functions whose integrals give the scores, if the components are not orthogonal.
+    dual_basis: Array | None = None
     #: The options that read the training table, so that new tables are read alike.
     reading: dict[str, Any] = field(default_factory=dict)
 
@@ -50,6 +52,7 @@ class Expansion:
             "basis": (rank, size),
             "scores": (count if len(self.scores) else 0, rank),
             "score_covariance": (rank, rank),
+            "dual_basis": (rank, size),
         }
         for name, shape in shapes.items():
             if (array := getattr(self, name)) is not None and array.shape != shape:
@@ -156,12 +159,16 @@ class Expansion:
             cause = "partial_fit keeps none; use ec.fit" if self.streamed else "this has no modes"
             raise ValueError(f"{purpose} needs a model with its training scores, but {cause}.")
 
+    @property
+    def scoring_functions(self) -> Array:
+        return self.basis if self.dual_basis is None else self.dual_basis
+
     def dual(self) -> Array:
         """The (K, points) matrix that takes a centred point to its scores.
 
         It is basis * weights, corrected for a basis that interpolation left not quite orthonormal.
         """
-        weighted = self.basis * self.space.domain.weights
+        weighted = self.scoring_functions * self.space.domain.weights
         return np.linalg.pinv(weighted @ self.basis.T, 1e-10, hermitian=True) @ weighted
 
     def _show(self, points: Array) -> Array:

@@ -288,6 +288,7 @@ class Model(Expansion):
             scores=self.scores[:, :count],
             next_eigenvalue=float(np.append(self.eigenvalues, self.next_eigenvalue)[count]),
             score_covariance=None if spread is None else spread[:count, :count],
+            dual_basis=None if self.dual_basis is None else self.dual_basis[:count],
         )
 
     def at(self, new_grid: Any) -> Self:
@@ -295,7 +296,16 @@ class Model(Expansion):
         domain = self.domain.at(as_axes(new_grid))
         space, move = self.space.moved(self.domain, domain)
         centre, basis, scorer = move(self.centre), move(self.basis), self.scorer.moved(move)
-        return replace(self, domain=domain, space=space, scorer=scorer, centre=centre, basis=basis)
+        dual = None if self.dual_basis is None else move(self.dual_basis)
+        return replace(
+            self,
+            domain=domain,
+            space=space,
+            scorer=scorer,
+            centre=centre,
+            basis=basis,
+            dual_basis=dual,
+        )
 
     def __getitem__(self, variable: str) -> Self:
         """One variable's part of a model of several: its own grid, mean, components and modes."""
@@ -309,6 +319,7 @@ class Model(Expansion):
             scorer=self.scorer.part(where),
             centre=self.centre[where],
             basis=self.basis[:, where],
+            dual_basis=None,
         )
 
     def to_pandas(self, data: Any = None) -> labelled.Frames:

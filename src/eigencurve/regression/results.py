@@ -29,7 +29,9 @@ def design_of(model: Model, terms: Covariates, data: Any, covariates: Any) -> Ar
 
 def coefficient_function(model: Model, coefficients: Array) -> Array:
     """Flat, and per unit of the data. The last axis of `coefficients` is that of the terms."""
-    return coefficients[..., 1 : model.n_components + 1] @ model.space.per_unit(model.basis)
+    return coefficients[..., 1 : model.n_components + 1] @ model.space.per_unit(
+        model.scoring_functions
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -173,7 +173,9 @@ def _paired(other: Refit, dual: Array) -> tuple[Array, Figures]:
 
 def by_refitting(model: Model, sample: Sample, picks: Callable[[], Array], draws: int) -> Resamples:
     """A mode that a draw lacks counts as having no variance and a right angle."""
-    count, dual, kept = model.n_components, model.dual(), []
+    count, kept = model.n_components, []
+    # Its products with a unit function are cosines, even if the components are not orthogonal.
+    dual = model.dual() if model.dual_basis is None else model.basis * model.space.domain.weights
     # With spare modes, a fitted mode that a draw ranks lower still finds its partner.
     selection = Selection.of(count + _SPARE if model.recipe.nested else count)
     with progress("Resampling", draws) as advance, warnings.catch_warnings():
