@@ -1,5 +1,8 @@
 """Every method against every promise and every use."""
 
+from contextlib import nullcontext
+from functools import partial
+
 import numpy as np
 import pytest
 from methods import CASES, ELASTIC, fitted
@@ -123,3 +126,76 @@ def test_a_new_grid_gives_the_same_functions(name):
             model.at([0, 1])
     else:
         assert_allclose(model.at(model.grid[::3]).modes(), model.modes()[..., ::3], atol=1e-9)
+
+
+SEVERAL = ("multivariate", "robust-multivariate")
+MARKERS = ("joint-likelihood", "lognormal-markers")
+NO_AXIS = {"one ordered axis": ("vector", "surface")}
+NO_PATHS = NO_AXIS | {"describe whole curves": (*ELASTIC, "density"), "use model.name": SEVERAL}
+NO_LINES = {"This plot draws curves": ("surface", *SEVERAL, *MARKERS)}
+FAMILIES = [name for name in CASES if name.startswith(("lognormal", "binomial", "poisson"))]
+
+
+def rotated(model, data, **options):
+    turned = ec.varimax(model, **options)
+    assert_allclose(turned.transform(data), turned.scores, atol=1e-9)
+    assert_allclose(turned.reconstruct(data), model.reconstruct(data), 1e-6, 1e-9)
+
+
+def banded(found):
+    for each in found.values() if isinstance(found, dict) else [found]:
+        assert (each.lower <= each.fitted).all()
+        assert (each.fitted <= each.upper).all()
+        assert (each.lower < each.upper).any()
+
+
+def classified(model, data):
+    labels = model.scores[:, 0] > np.median(model.scores[:, 0])
+    assert np.mean(ec.regress(model, labels).classify(data) == labels) >= 0.9
+
+
+def labelled(model, data):
+    assert_allclose(model.to_pandas(data).scores, model.scores, atol=1e-9)
+    assert_allclose(model.to_xarray(data)["scores"], model.scores, atol=1e-9)
+
+
+def drawn(plot):
+    def check(model, data):
+        assert np.ravel(plot(model, data))[0].has_data()
+
+    return check
+
+
+#: Each use, with the methods that refuse it under their reason.
+USES = {
+    "trajectories": (lambda model, data: banded(model.trajectories(data)), NO_PATHS),
+    "predict": (
+        lambda model, data: banded(model.predict(data)),
+        NO_PATHS | {"use model.name": SEVERAL + MARKERS},
+    ),
+    "derivative": (
+        lambda model, data: banded(model.trajectories(data, derivative=1)),
+        NO_PATHS | {"has no normal band": FAMILIES},
+    ),
+    "varimax": (rotated, {"already rotated": ["rotated-loadings"]}),
+    "loadings": (partial(rotated, scaled=True), {"already rotated": ["rotated-loadings"]}),
+    "logistic": (classified, {}),
+    "labelled": (labelled, {}),
+    "plot.outliers": (drawn(ec.plot.outliers), NO_LINES),
+    "plot.reconstruction": (
+        drawn(ec.plot.reconstruction),
+        NO_LINES | {"rebuilds warps": ["horizontal"]},
+    ),
+    "plot.trajectories": (
+        drawn(ec.plot.trajectories),
+        NO_PATHS | {"use model.name": SEVERAL + MARKERS},
+    ),
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_each_use_works_or_is_refused_with_its_reason(name, use):
+    check, refusals = USES[use]
+    reason = next((reason for reason, names in refusals.items() if name in names), None)
+    with pytest.raises(ValueError, match=reason) if reason else nullcontext():
+        check(*fitted(name))

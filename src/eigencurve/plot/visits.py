@@ -44,6 +44,8 @@ def trajectories(
 
     `noise` and `derivative` are as for `Model.trajectories`.
     """
+    if model.domain.parts:
+        raise ValueError("This plot draws one variable: use model[name].")
     visits = model.visits(data)
     visits = visits[canvas.spread_out(len(visits), 6) if rows is None else rows]
     axis = model.domain.axes[0]
