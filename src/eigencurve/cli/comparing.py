@@ -10,7 +10,6 @@ from eigencurve.cli.options import Groups, Reading
 from eigencurve.cli.pictures import save_picture
 from eigencurve.comparison import compare
 from eigencurve.io import export
-from eigencurve.io.atomic import replacing
 from eigencurve.model.adjustment import Effect
 
 
@@ -35,6 +34,5 @@ def run(file: Path, output: Path | None, as_json: bool, groups: Groups, reading:
 
         save_picture(partial(plot.effect, effect), groups.plot)
     if output:
-        with replacing(output) as scratch:
-            export.write_csv(export.effects_table([effect]), str(scratch))
+        export.save_csv(export.effects_table([effect]), output)
     print(json.dumps(facts_of(effect)) if as_json else effect)

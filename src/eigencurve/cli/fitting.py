@@ -1,4 +1,4 @@
-"""`eigencurve fit`: from options to a model and what was asked of it."""
+"""`eigencurve fit`: a model of some files, and the further results that were asked of it."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -8,126 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eigencurve.alignment import fit_elastic
-from eigencurve.alignment.fpca import Elastic
-from eigencurve.cli import inputs
+from eigencurve.cli import cluster, inputs, methods
 from eigencurve.cli.options import Extras, Method, Reading
 from eigencurve.cli.results import Results, announce, file_names, stale
 from eigencurve.clustering import kmeans_scores
-from eigencurve.data import Curves
 from eigencurve.data.arrays import named_columns
 from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample, as_curves
-from eigencurve.data.variables import as_variables
-from eigencurve.dense.methods import Dense, Smooth
-from eigencurve.dense.variables import Multivariate, Vector
 from eigencurve.diagnostics import outliers
-from eigencurve.fitting import fit, fit_multivariate, pca
 from eigencurve.io import export
-from eigencurve.joint import Joint
-from eigencurve.model import Method as Recipe
 from eigencurve.model import Model, Selection
-from eigencurve.multilevel import Levels, fit_multilevel
 from eigencurve.regression.fitting import most_components, regress
 from eigencurve.regression.outcome import Outcome
 from eigencurve.regression.results import Regression
 from eigencurve.rotation import varimax
-from eigencurve.sparse.methods import Pace
 from eigencurve.uncertainty import bootstrap
 
 _LEVELS = ("between", "within")
 #: The same model with this many modes, for a regression that chooses its own number.
 Refit = Callable[[int], Model]
-
-
-def _only(options: Method, *methods: Recipe) -> None:
-    """Refuse every option that was set and applies to none of these methods."""
-    allowed = {
-        "n_components",
-        "method",
-        "levels",
-        "occasions",
-        *(name for each in methods for name in each.options),
-    }
-    if "periodic" in allowed:
-        allowed.add("period")
-    unset = vars(Method())
-    changed = {
-        f"--{name}": value != unset[name]
-        for name, value in vars(options).items()
-        if name not in allowed
-    }
-    refuse_options(f"to {methods[0].title}", **changed)
-
-
-def _model(data: Any, options: Method, count: Any, in_mean: list[str] | None = None) -> Model:
-    """`in_mean` names the covariates that the mean depends on."""
-    adjusted = {"--covariates without --response": in_mean}
-    if isinstance(data, dict):
-        _only(replace(options, family="gaussian"), Multivariate(), Joint({}))
-        other_method = options.method not in ("auto", "dense")
-        refuse_options("to several variables", **{"--method": other_method}, **adjusted)
-        scale = options.scale is not False
-        return fit_multivariate(
-            data, count, scale, smooth=options.smooth, robust=options.robust, family=options.family
-        )
-    named = isinstance(data, Curves) and data.variables
-    if options.method == "vector" or (named and options.method == "auto"):
-        _only(options, Vector())
-        if in_mean:
-            refuse_options("with covariates in the mean", **{"--scale": options.scale})
-            table, names = as_variables(data), inputs.as_spelled(data, in_mean)
-            return fit(table, n_components=count, robust=options.robust, covariates=names)
-        return pca(data, count, bool(options.scale), robust=options.robust)
-    if options.method == "elastic" or (options.method == "auto" and options.kind):
-        kind, smooth = options.kind or "joint", options.smooth is not False
-        method = Elastic(kind, options.balance, options.penalty or 0.0, smooth)
-        _only(options, method)
-        refuse_options(f"to {method.title}", **adjusted)
-        return fit_elastic(data, None, count, **method.settings)
-    _only(replace(options, family="gaussian"), Dense(), Smooth(), Pace())  # ec.fit checks a family
-    if not options.smooth:
-        refuse_options("without --smooth", **{"--penalty": options.penalty})
-    widths = [inputs.number_or_word(width) for width in options.bandwidth or ()]
-    return fit(
-        data,
-        n_components=count,
-        smooth=bool(options.smooth) if options.penalty is None else options.penalty,
-        periodic=options.periodic if options.period is None else options.period,
-        method=options.method,
-        quadrature=options.quadrature,
-        bandwidth=widths[0] if len(widths) == 1 else widths or None,
-        robust=options.robust,
-        covariates=inputs.as_spelled(data, in_mean) if in_mean else None,
-        family=options.family,
-    )
-
-
-def _counts(options: Method) -> list[Any]:
-    given = options.n_components
-    return list(
-        map(inputs.number_or_word, given.split(",") if given and options.levels else [given])
-    )
-
-
-def _levels(data: Any, options: Method, count: Any, in_mean: list[str] | None = None) -> Levels:
-    _only(replace(options, family="gaussian"), Smooth())
-    refused = {
-        "Several variables": isinstance(data, dict),
-        "--method": options.method != "auto",
-        "--quadrature": options.quadrature != "auto",
-        "--robust": options.robust,
-    }
-    refuse_options("with --levels", **refused)
-    return fit_multilevel(
-        data,
-        n_components=count,
-        occasions=options.occasions,
-        smooth=options.smooth if options.penalty is None else options.penalty,
-        periodic=options.periodic if options.period is None else options.period,
-        covariates=inputs.as_spelled(data, in_mean) if in_mean else None,
-        family=options.family,
-    )
 
 
 def _regression(
@@ -148,8 +47,8 @@ def _regression(
 
 
 def analyse(data: Any, method: Method, reading: Reading, extras: Extras) -> Results:
-    model = _model(data, method, inputs.number_or_word(method.n_components), extras.in_mean)
-    refit = partial(_model, data, method) if method.n_components is None else None
+    model = methods.model(data, method, inputs.number_or_word(method.n_components), extras.in_mean)
+    refit = partial(methods.model, data, method) if method.n_components is None else None
     return _results(data, model, refit, reading, extras)
 
 
@@ -157,25 +56,20 @@ def _results(
     data: Any, model: Model, refit: Refit | None, reading: Reading, extras: Extras
 ) -> Results:
     found = {"exclude": []} if isinstance(data, dict) else data.reading
-    model = replace(
-        varimax(model) if extras.rotate else model, reading={**found, **inputs.given(reading)}
-    )
+    model = varimax(model) if extras.rotate else model
+    model = replace(model, reading={**found, **inputs.given(reading)})
     sample = model.conform(data)
-    return Results(
-        model,
-        sample,
-        outliers(model, sample),
-        bootstrap(model, sample, extras.level or 0.95, extras.seed) if extras.bootstrap else None,
-        None
-        if extras.clusters is None
-        else kmeans_scores(model, extras.clusters, seed=extras.seed),
-        _regression(sample, model, refit, extras),
-        model.effects,
-    )
+    unusual, bands, clusters = outliers(model, sample), None, None
+    if extras.bootstrap:
+        bands = bootstrap(model, sample, extras.level or 0.95, extras.seed)
+    if extras.clusters is not None:
+        clusters = kmeans_scores(model, extras.clusters, seed=extras.seed)
+    regression = _regression(sample, model, refit, extras)
+    return Results(model, sample, unusual, bands, clusters, regression, model.effects)
 
 
 def _level(data: Any, method: Method, name: str, count: int) -> Model:
-    return getattr(_levels(data, method, count), name)
+    return getattr(methods.levels(data, method, count), name)
 
 
 def _publish_levels(
@@ -188,8 +82,8 @@ def _publish_levels(
     as_json: bool,
 ) -> None:
     """A response that never changes within a subject is regressed between them; another, within."""
-    counts = _counts(method)
-    levels = _levels(data, method, counts if len(counts) > 1 else counts[0], extras.in_mean)
+    counts = methods.counts(method)
+    levels = methods.levels(data, method, counts if len(counts) > 1 else counts[0], extras.in_mean)
     constant = named_columns(levels.between.conform(data).meta) if extras.response else {}
     is_constant = (extras.response or "").casefold() in map(str.casefold, constant)
     responding = "between" if is_constant else "within"
@@ -216,15 +110,9 @@ def _publish_levels(
         announce(output / name, written[name], as_json)
 
 
-def run(
-    files: Sequence[Path],
-    output: Path,
-    as_json: bool,
-    method: Method,
-    reading: Reading,
-    extras: Extras,
-) -> None:
-    for count in _counts(method):
+def _check(files: Sequence[Path], output: Path, method: Method, extras: Extras) -> None:
+    """What can be refused before any file is read."""
+    for count in methods.counts(method):
         Selection.of(count)
     if extras.response is None:
         refuse_options(
@@ -242,6 +130,17 @@ def run(
     names = file_names(extras) + ["reliability.csv"] * method.levels
     for folder in [output / name for name in _LEVELS] if method.levels else [output]:
         inputs.protect(files, [*(folder / name for name in names), *stale(folder, extras)])
+
+
+def run(
+    files: Sequence[Path],
+    output: Path,
+    as_json: bool,
+    method: Method,
+    reading: Reading,
+    extras: Extras,
+) -> None:
+    _check(files, output, method, extras)
     aside = [
         name for name in (extras.response, method.occasions, *(extras.covariates or ())) if name
     ]
@@ -252,7 +151,7 @@ def run(
     with ExitStack() as stack:
         if method.scheduler is not None and not isinstance(data, dict):
             curves = as_curves(data, None, "--scheduler")
-            data = stack.enter_context(inputs.on_cluster(method.scheduler, files[0], curves))
+            data = stack.enter_context(cluster.on_cluster(method.scheduler, files[0], curves))
         if method.levels:
             _publish_levels(data, method, reading, extras, output, title, as_json)
         else:

@@ -13,7 +13,6 @@ from eigencurve.cli.options import Ahead, Reading
 from eigencurve.cli.pictures import save_picture
 from eigencurve.forecasting import Forecast, forecast
 from eigencurve.io import export
-from eigencurve.io.atomic import replacing
 from eigencurve.report import write_report
 
 
@@ -43,8 +42,7 @@ def run(file: Path, output: Path | None, as_json: bool, ahead: Ahead, reading: R
         write_report(found.model, sample, ahead.report, title=title, forecast=found)
     table = _table(found)
     if output:
-        with replacing(output) as scratch:
-            export.write_csv(table, str(scratch))
+        export.save_csv(table, output)
     if as_json:
         facts = {"season": found.season, "backtest": found.backtest and asdict(found.backtest)}
         print(json.dumps(facts | {name: column.tolist() for name, column in table.items()}))

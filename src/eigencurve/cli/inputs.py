@@ -17,13 +17,9 @@ from eigencurve.data.arrays import named_columns
 from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample, as_curves, as_sample
 from eigencurve.data.tables.hints import Hints, Options, Question
-from eigencurve.io.extras import needed
 from eigencurve.io.files import on_disk
 from eigencurve.io.reading import read_path
 from eigencurve.model import Model
-
-_CHUNK_CELLS = 8_000_000
-_DASK = ("dask.array", "distributed")
 
 
 def number_or_word(text: str | None) -> Any:
@@ -120,10 +116,8 @@ def announced(sample: Sample) -> Sample:
 def regridded(sample: Sample, grid: str | None) -> Sample:
     if grid is None:
         return sample
-    ends, curves = (
-        list(map(number_or_word, grid.split(":"))),
-        as_curves(sample, None, "--grid"),
-    )
+    curves = as_curves(sample, None, "--grid")
+    ends = [number_or_word(end) for end in grid.split(":")]
     if len(ends) != 2 or any(isinstance(end, str) for end in ends):
         raise ValueError(f"--grid must be START:STOP, such as 850:1050, not {grid!r}.")
     return as_sample(curves, np.linspace(ends[0], ends[1], curves.values.shape[1]))
@@ -165,39 +159,3 @@ def protect(inputs: Sequence[Path], targets: Iterable[Path]) -> None:
                 raise ValueError(
                     f"Writing {target} would change the input {source}; choose another --output."
                 )
-
-
-@contextmanager
-def on_cluster(address: str, path: Path, curves: Curves) -> Iterator[Curves]:
-    """The curves as a Dask array. Workers read .npy and Zarr themselves, by the same path."""
-    arrays, distributed = (needed(name, "large", "--scheduler") for name in _DASK)
-    try:
-        client = distributed.Client(address, timeout=5)
-    except OSError as error:
-        raise ValueError(f"No Dask scheduler answers at {address}; check the address.") from error
-    with client:
-        if not client.nthreads():
-            raise ValueError(f"The scheduler at {address} has no workers.")
-        values = curves.values
-        if isinstance(values, arrays.Array):
-            yield curves
-            return
-        chunks = (max(_CHUNK_CELLS // curves.rows.shape[1], 1), *values.shape[1:])
-        if path.suffix.lower() == ".npy":
-            values = _OnDisk(path.resolve(), values.shape, values.dtype)
-        elif hasattr(values, "chunks"):
-            chunks = (values.chunks[0] * max(chunks[0] // values.chunks[0], 1), *chunks[1:])
-        array = arrays.from_array(
-            values, chunks, name=False, meta=np.empty((0,) * len(chunks), values.dtype)
-        )
-        yield curves.with_values(array.persist() if isinstance(values, np.ndarray) else array)
-
-
-class _OnDisk:
-    """An .npy file that travels as its path."""
-
-    def __init__(self, path: Path, shape: tuple[int, ...], dtype: Any) -> None:
-        self.path, self.shape, self.dtype, self.ndim = path, shape, dtype, len(shape)
-
-    def __getitem__(self, key: Any) -> Any:
-        return np.array(np.load(self.path, mmap_mode="r")[key])

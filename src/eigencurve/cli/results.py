@@ -165,15 +165,8 @@ class Results:
     def as_text(self) -> str:
         return "\n\n".join(map(str, filter(None, [self.model, self.bands, self.regression])))
 
-    def publish(
-        self,
-        output: Path,
-        extras: Extras,
-        title: str,
-        as_json: bool,
-        more: Callable[[Path], None] | None = None,
-    ) -> None:
-        written = self.write(output, extras, title, more)
+    def publish(self, output: Path, extras: Extras, title: str, as_json: bool) -> None:
+        written = self.write(output, extras, title)
         print(json.dumps(self.facts(output, written)) if as_json else self.as_text())
         announce(output, written, as_json)
 

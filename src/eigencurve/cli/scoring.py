@@ -18,7 +18,6 @@ from eigencurve.data.intake import Sample
 from eigencurve.data.tables.hints import Options, Question
 from eigencurve.diagnostics import outliers
 from eigencurve.io import export
-from eigencurve.io.atomic import replacing
 from eigencurve.io.files import on_disk
 from eigencurve.io.reading import read_path
 from eigencurve.io.store import load
@@ -155,8 +154,7 @@ def run(
         columns |= dict(zip(("prediction", "lower", "upper"), interval))
     table = {"id": sample.ids, **export.numbered("score", scores.T), **columns}
     if output:
-        with replacing(output) as scratch:
-            export.write_csv(table, str(scratch))
+        export.save_csv(table, output)
     if as_json:
         listed = {"ids": sample.ids.astype(str), "scores": scores, **columns}
         print(json.dumps({"n_curves": len(sample)} | {k: _for_json(v) for k, v in listed.items()}))

@@ -1,6 +1,7 @@
 """Results as CSV files in which a spreadsheet leaves every label as it was written."""
 
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from eigencurve.data import Domain
+from eigencurve.io.atomic import replacing
 from eigencurve.model import Model
 from eigencurve.model.adjustment import Effect
 from eigencurve.multilevel import Levels
@@ -39,6 +41,11 @@ def write_csv(columns: Columns, file: Any) -> None:
         for column in columns.values()
     ]
     pyarrow.csv.write_csv(pa.table(arrays, names=as_text(list(columns)).to_pylist()), file)
+
+
+def save_csv(columns: Columns, path: Path) -> None:
+    with replacing(path) as scratch:
+        write_csv(columns, str(scratch))
 
 
 def numbered(prefix: str, rows: Array) -> Columns:
