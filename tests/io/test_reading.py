@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from exports import written
+from exports import answers, written
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eigencurve as ec
@@ -345,3 +345,22 @@ def test_cut_days_keep_what_describes_them():
 def test_yes_and_no_are_one_and_zero():
     table = pd.DataFrame({"id": [1, 1, 2, 2], "week": [0, 1] * 2, "ill": ["Y", "n", "yes", "NA"]})
     assert_array_equal(ec.read(table, value="ill", quiet=True).values.ravel()[:3], [1, 0, 1])
+
+
+def test_yes_and_no_are_the_value_for_want_of_numbers():
+    table = pd.DataFrame({"id": [1, 1, 2, 2], "week": [0, 1] * 2, "ill": ["yes", "no", "1", "No"]})
+    assert_array_equal(ec.read(table).values, [[1, 0], [1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray", "expected"),
+    [
+        (["yes", "no", "maybe", "no"], "'maybe', which is not a yes or no", [1, 0, np.nan, 0]),
+        (["yes", "no", "9", "no"], "'9', which is not a yes or no", [1, 0, np.nan, 0]),
+        (["2.5", "1", "no", "0"], "'no', which is not a number", [2.5, 1, np.nan, 0]),
+    ],
+)
+def test_the_cell_that_is_unlike_its_column_is_the_one_named(cells, stray, expected):
+    table = pd.DataFrame({"id": [1, 1, 2, 2], "week": [0, 1] * 2, "ill": cells})
+    (curves,) = answers(table, f"Row 3, column 'ill' has {stray}", value="ill")
+    assert_array_equal(curves.values.ravel(), expected)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SAMPLE_ROWS = 60
 #: Up to here, a float holds every whole number.
 _LARGEST_WHOLE = 2.0**53
-_YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
+_ANSWERS = {"y": 1, "yes": 1, "true": 1, "1": 1, "n": 0, "no": 0, "false": 0, "0": 0}
 
 
 @dataclass(eq=False)
@@ -163,14 +163,29 @@ class Column:
     def _word_labels(self) -> Array:
         return np.isin(self._parsed_labels[0], (cells.WORD, cells.TIME))
 
+    @cached_property
+    def _answers(self) -> Array:
+        """For each label, 1 if it says yes, 0 if it says no, and otherwise NaN."""
+        words = pc.utf8_lower(self.coded[1]).to_pylist()
+        return np.array([_ANSWERS.get(word, np.nan) for word in words], float)
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        """Whether most of what it has says so. A "no" among measurements is a stray word."""
+        if not self.has_words():
+            return False
+        is_answer = np.isfinite(self._answers) & self._word_labels
+        return bool(2 * is_answer[self.coded[0]].sum() > np.sum(~self.gaps()))
+
     def numbers(self, count: int | None = None) -> Array:
         """The numbers, with NaN for missing values. Yes and no are 1 and 0; any other word is
         refused."""
+        if self.is_yes_or_no:
+            codes, is_stray = self.coded[0], np.isnan(self._answers) & ~self._missing_labels
+            if is_stray.any():
+                self._refuse(is_stray[codes], "yes or no")
+            return np.where(self._missing_labels, np.nan, self._answers)[codes[:count]]
         if self.has_words():
-            words = np.char.lower(np.array(self.coded[1].to_pylist(), str))
-            answers = np.where(np.isin(words, _YES), 1, np.where(np.isin(words, _NO), 0, np.nan))
-            if (np.isfinite(answers) | self._missing_labels).all():
-                return np.where(self._missing_labels, np.nan, answers)[self.coded[0][:count]]
             self._refuse(self._word_labels[self.coded[0]], "number")
         return _masked(self.parsed(count), self.table.missing_codes)
 
@@ -182,7 +197,8 @@ class Column:
         cell = str(self.labels()[row])
         problem = f"{where} has {cell!r}, which is not a {expected}"
         # A cell such as (0.06) or 5 mg is a number in another form; one such as <0.1 is not.
-        if expected != "number" or re.match(r"[^<>#]*\d", cell):
+        is_misspelt = expected == "number" and re.match(r"[^<>#]*\d", cell)
+        if expected == "time" or is_misspelt:
             raise ValueError(f"{problem}; correct it.")
         missing = [*self.table.hints.missing, cell]
         raise Question.about(f"{problem}; correct it, or", "missing", [missing])

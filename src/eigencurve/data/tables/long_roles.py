@@ -160,6 +160,7 @@ def _observed_values(table: Table, free: list[Column], layout: str, has_ids: boo
         return [table.column(hints.value)]
     numeric = [c for c in free if c.kind == "number" and not names.names_bookkeeping(c.name)]
     numeric = [column for column in numeric if column.name or not counts_rows(column)]
+    numeric = numeric or [column for column in free if column.is_yes_or_no]
     values = [column for column in numeric if column.name.lower() in ("value", "y")] or numeric
     if len(values) == 1:
         return values
