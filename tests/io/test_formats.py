@@ -48,6 +48,20 @@ def test_fill_values_packing_and_coordinates(tmp_path, monkeypatch, name, versio
         assert_array_equal(model.ids, expected.ids)
 
 
+@pytest.mark.parametrize("unit", ["hour since 0000-01-01 00:00:00", "months since 1960-01-01"])
+def test_times_that_make_no_dates_stay_numbers(tmp_path, unit):
+    field = FIELD.assign_coords(time=("time", np.arange(12) + 0.5, {"units": unit}))
+    curves = ec.read(saved(field, tmp_path / "a.nc"))
+    assert_allclose(curves.values, VALUES)
+    assert_array_equal(curves.ids, field["time"])
+    assert f"'time' kept as numbers in {unit!r}" in curves.origin
+
+
+def test_an_empty_npy_file_is_damaged(tmp_path):
+    with pytest.raises(ValueError, match="damaged"):
+        ec.read(written(tmp_path, "", "a.npy"))
+
+
 def test_a_variable_and_a_dimension_are_asked_for(tmp_path):
     path = saved(xarray.Dataset({"sst": FIELD, "ice": -FIELD}), tmp_path / "a.nc")
     ice, sst = answers(path, "Which variable")
@@ -72,7 +86,9 @@ def test_statistical_packages(tmp_path, name, write):
     assert (list(curves.ids), list(curves.meta["arm"])) == (["1", "2"], ["a", "b"])
 
 
-@pytest.mark.parametrize("suffix", ["dta", "sav", "xpt", "sas7bdat", "parquet", "xlsx", "nc"])
+@pytest.mark.parametrize(
+    "suffix", ["dta", "sav", "xpt", "sas7bdat", "parquet", "xlsx", "nc", "npy"]
+)
 def test_a_file_that_is_not_what_its_name_says(tmp_path, suffix):
     with pytest.raises(ValueError, match="damaged"):
         ec.read(written(tmp_path, "x\0" + LONG.to_csv() * 20, f"a.{suffix}"))
@@ -121,7 +137,9 @@ def test_nonmems_text_is_not_taken_for_stata(tmp_path):
 
 def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "jcamp", None)
-    with pytest.raises(ValueError, match="needs the extra 'formats'"):
+    with pytest.raises(
+        ValueError, match=r"""extra 'formats': pip install "eigencurve\[formats]"."""
+    ):
         ec.read(written(tmp_path, JCAMP, "a.jdx"))
 
 

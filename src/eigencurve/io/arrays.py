@@ -1,6 +1,7 @@
 """Arrays on disk: .npy, Zarr and NetCDF."""
 
 import importlib.util
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def read_array(path: Path, hints: Hints) -> Curves:
         return _labelled(path, "netcdf4", hints.value, hints)
     if path.suffix.lower() == ".npy":
         hints.refuse("to an array", "id", "value")
-        return Curves(np.load(path, mmap_mode="r"))
+        return Curves(_mapped(path))
     zarr = needed("zarr", "large", "Reading Zarr")
     node = zarr.open(path, mode="r")
     if isinstance(node, zarr.Array):
@@ -47,6 +48,14 @@ def read_array(path: Path, hints: Hints) -> Curves:
             return _labelled(path, "zarr", hints.value, hints)
     hints.refuse("to an array without named dimensions", "id")
     return Curves(_variable(arrays, hints.value))
+
+
+def _mapped(path: Path) -> Any:
+    """np.load would take any other file for a pickle, and advise opening it unsafely."""
+    try:
+        return np.lib.format.open_memmap(path, "r")
+    except ValueError as error:
+        raise ValueError(f"The file is damaged, or is not an array of numbers: {error}") from error
 
 
 def _has_dimensions(array: Any) -> bool:
@@ -65,14 +74,32 @@ def _variable(arrays: Any, wanted: str | None) -> Any:
     raise Question.about(problem, "value", sorted(names))
 
 
-def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Curves:
+def _opened(path: Path, engine: str) -> Any:
+    """Times stay numbers if they make no dates: a climatology's year 0, or "months since"."""
     xarray = needed("xarray", "formats" if engine == "netcdf4" else "large", f"Reading {path.name}")
     options = {"consolidated": False} if engine == "zarr" else {}
     # Bounds and projections are then coordinates, and no candidates for the data.
+    opened = partial(xarray.open_dataset, path, engine=engine, decode_coords="all", **options)
     try:
-        dataset = xarray.open_dataset(path, engine=engine, decode_coords="all", **options)
+        return opened()
     except OSError as error:
         raise ValueError(f"The file is damaged, or cannot be opened: {error}.") from error
+    except ValueError:
+        return opened(decode_times=False)
+
+
+def _undated(array: Any) -> list[str]:
+    """A note for each time that was left as numbers."""
+    units = {name: str(own.attrs.get("units")) for name, own in array.coords.items()}
+    return [
+        f"{name!r} kept as numbers in {unit!r}, as not all of the file's times make dates"
+        for name, unit in units.items()
+        if " since " in unit
+    ]
+
+
+def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Curves:
+    dataset = _opened(path, engine)
     with dataset:
         array = _variable(dataset.data_vars, variable)
         if len(hints.id) > 1 or not set(hints.id) <= set(array.dims):
@@ -88,6 +115,7 @@ def _labelled(path: Path, engine: str, variable: str | None, hints: Hints) -> Cu
             array = array.load()
     curves = Curves(array, dim=dim)
     curves.origin = f"value from {array.name!r}, a sample for each {dim!r}"
+    curves.notes += tuple(_undated(array))
     return curves
 
 

@@ -9,5 +9,5 @@ def needed(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise ValueError(
-            f"{purpose} needs the extra {extra!r}: pip install '.[{extra}]'."
+            f'{purpose} needs the extra {extra!r}: pip install "eigencurve[{extra}]".'
         ) from error
