@@ -144,3 +144,11 @@ def test_inspect_answers_one_question_after_another(capsys):
         for value in ("level", "log")
     ]
     assert [path.name for path in Path().iterdir()] == ["data.csv"]
+
+
+def test_inspect_lists_what_describes_the_periods_as_covariates(capsys):
+    times = stamps(4)
+    table = pd.DataFrame({"time": times, "load": numbers(192), "wind": numbers(192)[::-1]})
+    table.assign(holiday=np.where(times.day == 15, "yes", "no")).to_csv("data.csv", index=False)
+    assert main(["inspect", "data.csv", "--cut", "day", "--value", "load"]) == 0
+    assert "  covariates  'holiday'\n  not used    'wind'\n" in capsys.readouterr().out

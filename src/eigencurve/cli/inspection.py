@@ -9,13 +9,15 @@ import numpy as np
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Reading
 from eigencurve.data import Curves
+from eigencurve.data.arrays import named_columns
 from eigencurve.data.description import describe
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables import choice
+from eigencurve.data.tables.column import Column
 from eigencurve.data.tables.hints import MAX_LISTED, Hints, Options, Question
 from eigencurve.data.tables.roles import NO_TIME, Roles
 from eigencurve.data.tables.runs import are_wells, find_runs
-from eigencurve.data.tables.samples import find_roles
+from eigencurve.data.tables.samples import build, find_roles
 from eigencurve.data.tables.table import listed
 from eigencurve.io import arrays, files, folders
 from eigencurve.io.reading import is_folder_of_curves, read_path
@@ -74,12 +76,13 @@ def _show_tables(path: Path, hints: Hints) -> list[Options]:
 
 
 def _show_roles(roles: Roles) -> list[Options]:
+    kept = _kept_by_cutting(roles)
     columns = {
         "id": roles.ids,
         "time": roles.time,
         "values": roles.values,
-        "covariates": roles.covariates,
-        "not used": roles.unused,
+        "covariates": roles.covariates + kept,
+        "not used": [column for column in roles.unused if column not in kept],
     }
     print(f"Roles:\n  {'layout':<12}{roles.layout}")
     for role, own in columns.items():
@@ -88,6 +91,17 @@ def _show_roles(roles: Roles) -> list[Options]:
             print(f"  {role:<12}{listed(own)}{count}")
     print()
     return _other_roles(roles)
+
+
+def _kept_by_cutting(roles: Roles) -> list[Column]:
+    """Only once a series is cut does it show which columns describe its periods."""
+    if roles.layout != "series":
+        return []
+    try:
+        covariates = named_columns(build(roles).meta)
+    except ValueError:  # it is reported after the roles, which help to explain it
+        return []
+    return [column for column in roles.unused if column.name in covariates]
 
 
 def _other_roles(roles: Roles) -> list[Options]:
