@@ -90,6 +90,16 @@ def test_further_results(capsys):
     )
 
 
+def test_new_curves_are_scored_at_a_level(capsys):
+    write("dense", y=CASES["dense"].values[:, 20] + np.arange(40) % 2)
+    run(capsys, "fit data.csv -o out --response y")
+    regression, curves = ec.load("out/regression.npz"), ec.read("data.csv")
+    scored = run(capsys, "score out/regression.npz data.csv --level 0.6")
+    assert scored["flagged"] == ec.outliers(regression.model, curves, 0.6).flagged.tolist()
+    assert sum(scored["flagged"]) > sum(run(capsys, "score out/regression.npz data.csv")["flagged"])
+    assert_allclose(scored["lower"], regression.predict_interval(curves, level=0.6).lower)
+
+
 def test_labels_stay_text_in_a_spreadsheet(capsys):
     ids = ["=1+1", "007", "@x", "1e5", "-1+2", "12", "1.50", *(f"s{at}" for at in range(33))]
     write("dense", id=ids)
@@ -118,6 +128,7 @@ def test_a_failed_run_leaves_earlier_results_whole(capsys, tmp_path, monkeypatch
         ("fit absent.csv", "no file or folder absent.csv"),
         ("fit scores.csv -o .", "would change the input"),
         ("score scores.csv scores.csv", "not an eigencurve model"),
+        ("score model.npz scores.csv --level 99", "level must lie between 0 and 1"),
         ("fit scores.csv -k 0", "n_components must be"),
         ("fit scores.csv --scale", "--scale does not apply"),
         ("fit scores.csv --response fat", "no covariate 'fat'"),

@@ -63,6 +63,7 @@ def score(
     /,
     *files: _File,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    level: float | None = None,
     json: _Json = False,
     reading: Reading = Reading(),
 ) -> None:
@@ -76,10 +77,13 @@ def score(
         The new data: a file for each of the model's variables.
     output
         A CSV file for the scores. The default is standard output.
+    level
+        The level of the limits that flag a curve, by default 0.99; and of a regression's
+        intervals, by default 0.95.
     """
     from eigencurve.cli import scoring
 
-    scoring.run(model, files, output, json, reading)
+    scoring.run(model, files, output, level, json, reading)
 
 
 @app.command

@@ -14,6 +14,7 @@ import numpy as np
 from eigencurve.cli import inputs
 from eigencurve.cli.options import Reading
 from eigencurve.data import Curves
+from eigencurve.data.checks import check_level, refuse_options
 from eigencurve.data.intake import Sample
 from eigencurve.data.tables.hints import Options, Question
 from eigencurve.diagnostics import outliers
@@ -136,21 +137,28 @@ def _for_json(values: Any) -> Any:
 
 
 def run(
-    path: Path, files: Sequence[Path], output: Path | None, as_json: bool, reading: Reading
+    path: Path,
+    files: Sequence[Path],
+    output: Path | None,
+    level: float | None,
+    as_json: bool,
+    reading: Reading,
 ) -> None:
     inputs.protect([path, *files], [output] if output else [])
+    at_level: dict[str, Any] = {} if level is None else {"level": check_level(level)}
     saved = load(path)
     model = saved.model if isinstance(saved, Regression) else saved
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds several models, or a forecast; save one model by itself.")
+    if model.streamed:
+        refuse_options("to a streamed model, which flags nothing", **{"--level": level})
     sample = model.conform(_new_data(files, reading, model))
-    found = None if model.streamed else outliers(model, sample)
+    found = None if model.streamed else outliers(model, sample, **at_level)
     scores = found.scores if found else model.transform(sample)
     columns: dict[str, Any] = found.columns if found else {}
     if isinstance(saved, Regression):
-        interval = saved.predict_interval(
-            sample, inputs.covariates(sample, list(saved.covariates.levels)) or None
-        )
+        covariates = inputs.covariates(sample, list(saved.covariates.levels)) or None
+        interval = saved.predict_interval(sample, covariates, **at_level)
         columns |= dict(zip(("prediction", "lower", "upper"), interval))
     table = {"id": sample.ids, **export.numbered("score", scores.T), **columns}
     if output:
