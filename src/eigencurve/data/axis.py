@@ -22,19 +22,17 @@ Holes: TypeAlias = tuple[tuple[float, float], ...]
 #: Without a grid, a last axis holds channels if it is as short as a sensor's or a colour's; or as
 #: short as the leads of an ECG, beside an axis that is many times longer.
 _FEW_CHANNELS, _MANY_CHANNELS, _LONGER_AXIS = 4, 16, 5
+#: Interpolation skips a point within this share of a step from its neighbour, since their
+#: difference in noise would become a huge slope.
+_LEAST_STEP = 0.02
 
 
 def as_times(times: Any, name: str) -> tuple[Array, Unit]:
     """Numbers, dates, timestamps, durations or clock times, as floats."""
-    array = np.asarray(
-        times.to_timestamp() if hasattr(times, "asi8") and hasattr(times, "to_timestamp") else times
-    )
-    if (
-        array.dtype.kind in "OU"
-        and array.size
-        and re.match(r"\d{4}-\d\d", str(array.flat[0]))
-        and isinstance(array.flat[0], str)
-    ):
+    are_periods = hasattr(times, "asi8") and hasattr(times, "to_timestamp")
+    array = np.asarray(times.to_timestamp() if are_periods else times)
+    is_text = array.dtype.kind in "OU" and array.size and isinstance(array.flat[0], str)
+    if is_text and re.match(r"\d{4}-\d\d", array.flat[0]):
         array = array.astype("M8[us]")
     if array.dtype.kind == "O" and array.size:
         first = array.flat[0]
@@ -44,9 +42,8 @@ def as_times(times: Any, name: str) -> tuple[Array, Unit]:
             epoch = first.replace(year=1970, month=1, day=1, hour=0, minute=0, second=0)
             return np.array([(date - epoch) / datetime.timedelta(1) for date in array]), "number"
         if getattr(first, "tzinfo", None):
-            return finite_vector(
-                [np.nan if is_absent(s) else s.timestamp() / 86400 for s in array], name
-            ), "date"
+            seconds = [np.nan if is_absent(stamp) else stamp.timestamp() for stamp in array]
+            return finite_vector(seconds, name) / 86400, "date"
         if isinstance(first, datetime.date | datetime.timedelta):
             array = array.astype("M8[us]" if isinstance(first, datetime.date) else "m8[us]")
     if array.dtype.kind == "M":
@@ -59,6 +56,11 @@ def as_times(times: Any, name: str) -> tuple[Array, Unit]:
 
 def _hours(time: datetime.time) -> float:
     return time.hour + time.minute / 60 + (time.second + time.microsecond / 1e6) / 3600
+
+
+def _stamps(days: Array) -> Array:
+    """To the millisecond, which a float of days still resolves."""
+    return (days * 86400e3).round().astype(np.int64).astype("M8[ms]")
 
 
 def past_midnight(hours: Array) -> Array:
@@ -139,9 +141,7 @@ class Axis:
     def coordinates(self) -> Array:
         """The points as pandas and xarray hold them: names, dates or numbers."""
         if self.unit == "date":
-            return (
-                (self.points * 86400e3).round().astype(np.int64).astype("M8[ms]").astype("M8[ns]")
-            )
+            return _stamps(self.points).astype("M8[ns]")
         return np.array(self.names or self.points)
 
     def show(self, points: Array, digits: int = 12) -> list[str]:
@@ -151,8 +151,7 @@ class Axis:
         if self.unit == "number":
             return [f"{point:.{digits}g}" for point in points]
         if self.unit == "date":
-            stamps = (points * 86400e3).round().astype(np.int64).astype("M8[ms]")
-            return np.datetime_as_string(stamps, "auto").tolist()
+            return np.datetime_as_string(_stamps(points), "auto").tolist()
         return list(map(_clock_text, points))
 
     @property
@@ -241,19 +240,16 @@ class Axis:
         from scipy.interpolate import CubicSpline
 
         order, times = self.order, self.locate(times)
-        # A point next to its neighbour would turn their difference in noise into a huge slope.
         steps = np.diff(self.points[order])
-        order = order[
-            np.r_[True, steps > 0.02 * np.minimum(np.r_[steps[1:], np.inf], steps.mean())]
-        ]
+        usual = np.minimum(np.r_[steps[1:], np.inf], steps.mean())
+        order = order[np.r_[True, steps > _LEAST_STEP * usual]]
         points = self.points[order]
         if self.period is None:
             return CubicSpline(points, values.take(order, axis), axis)(times)
         order = order[points < points[0] + self.period * (1 - 1e-9)]
         cycle = np.r_[self.points[order], points[0] + self.period]
-        return CubicSpline(cycle, values.take(np.r_[order, order[0]], axis), axis, "periodic")(
-            times
-        )
+        closed = values.take(np.r_[order, order[0]], axis)
+        return CubicSpline(cycle, closed, axis, "periodic")(times)
 
 
 def _clock_text(hours: float) -> str:

@@ -9,6 +9,9 @@ from eigencurve.data.domain import Domain
 from eigencurve.data.intake import Sample
 from eigencurve.data.sparse import SparseCurves
 
+#: More covariates would not fit on a line or two.
+_MAX_NAMED = 8
+
 
 def describe(sample: Sample, domain: Domain | None = None) -> str:
     """One line on what a sample holds; `domain` is that of a model which it conforms to."""
@@ -18,11 +21,8 @@ def describe(sample: Sample, domain: Domain | None = None) -> str:
             for name, part in domain.parts.items()
         ]
         return f"{len(sample):,} samples of {', '.join(sizes)}."
-    if (
-        domain is not None
-        and isinstance(sample, Curves)
-        and (domain.axes[0].names or domain.axes[0].span != (0, 1))
-    ):
+    has_own_grid = domain and (domain.axes[0].names or domain.axes[0].span != (0, 1))
+    if domain and has_own_grid and isinstance(sample, Curves):
         sample = sample.with_values(sample.values, domain.axes)
     if isinstance(sample, SparseCurves):
         axes: tuple[Axis, ...] = (sample.axis(sample.times),)
@@ -33,12 +33,10 @@ def describe(sample: Sample, domain: Domain | None = None) -> str:
         size = size.replace("samples", "curves") if noun == "points" and len(axes) == 1 else size
     size = re.sub(r"(?<![\d,])1 (\w+)s\b", r"1 \1", size)
     spans = ", ".join(f"{axis.label} {axis.extent}" for axis in axes)
-    spans = (
-        spans
-        if isinstance(sample, SparseCurves) or sample.has_grid
-        else "no grid: evenly on 0 to 1"
-    )
+    if isinstance(sample, Curves) and not sample.has_grid:
+        spans = "no grid: evenly on 0 to 1"
     names = list(named_columns(sample.meta))
-    covariates = f"covariates {', '.join(names[:8])}{', ...' * (len(names) > 8)}" if names else ""
+    shown = ", ".join(names[:_MAX_NAMED]) + ", ..." * (len(names) > _MAX_NAMED)
+    covariates = f"covariates {shown}" if names else ""
     parts = [f"{size} ({spans})", sample.origin, sample.roster.dependence.design, covariates]
     return "; ".join(filter(None, parts)) + "."

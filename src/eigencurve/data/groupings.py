@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigencurve.data.arrays import as_column, first_seen, is_absent
+from eigencurve.data.arrays import as_column, blanks, first_seen
 from eigencurve.data.labels import as_days
 from eigencurve.numerics import Array
 
@@ -37,7 +37,7 @@ class Grouping:
         cells = as_column(column)
         codes = first_seen(cells.astype(str))[0]
         distinct = cells[np.unique(codes, return_index=True)[1]]
-        known = np.flatnonzero([not _is_blank(cell) for cell in distinct])
+        known = np.flatnonzero(~blanks(distinct))
         numbers = _as_numbers(distinct[known])
         if numbers is not None and len(known) > most:
             table = np.full(len(distinct), np.nan)
@@ -77,10 +77,6 @@ def groupings(table: Any) -> list[Grouping]:
     """One for each column of a frame or a mapping."""
     names = () if table is None else getattr(table, "columns", table)
     return [Grouping.of(str(name), table[name]) for name in names]
-
-
-def _is_blank(cell: Any) -> bool:
-    return is_absent(cell) or (isinstance(cell, str) and not cell.strip())
 
 
 def _as_numbers(cells: Array) -> Array | None:

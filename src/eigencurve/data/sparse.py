@@ -200,9 +200,8 @@ class SparseCurves(BaseSample):
             own = np.interp(times, axis.points[axis.order], ranks[axis.order])
             reach = max(np.diff(own).mean() * np.log(len(times)) / 2, 0.5)
             near = np.abs(own[Axis(own).nearest(ranks)[0]] - ranks) <= reach
-            near &= (axis.points >= 2 * times[0] - times[3]) & (
-                axis.points <= 2 * times[-1] - times[-4]
-            )
+            first, last = 2 * times[0] - times[3], 2 * times[-1] - times[-4]  # three steps beyond
+            near &= (first <= axis.points) & (axis.points <= last)
             curves.values[position] = np.where(near, np.interp(axis.points, times, values), np.nan)
         return curves
 

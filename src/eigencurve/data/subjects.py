@@ -104,9 +104,9 @@ class Subjects:
     @cached_property
     def dates(self) -> Array | None:
         """The ids in days, if they are dates."""
-        return (
-            self.days if self.names is None or self.days is not None else labels.as_days(self.names)
-        )
+        if self.days is None and self.names is not None:
+            return labels.as_days(self.names)
+        return self.days
 
     @cached_property
     def periods(self) -> Array | None:

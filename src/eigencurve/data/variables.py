@@ -18,6 +18,9 @@ from eigencurve.numerics.blocks import SideBySide
 
 #: Up to this size, variables are joined in memory, which makes each pass quicker.
 _MAX_COPIED_CELLS = 20_000_000
+#: Enough rows to tell a column of numbers from one of labels.
+_JUDGED_ROWS = 2000
+_NUMBER = re.compile(r"[+-]?[\d.]+([eE][+-]?\d+)?")
 
 
 def as_variables(table: Any, names: tuple[str, ...] | None = None) -> Curves:
@@ -60,11 +63,8 @@ def _is_numeric(column: Any) -> bool:
     """Whether a column is mostly numbers, so that a stray word is an error and not a label."""
     entries = np.asarray(column)
     if entries.dtype.kind in "OUS":
-        cells = [str(entry) for entry in entries[:2000] if not is_absent(entry)]
-        return (
-            sum(bool(re.fullmatch(r"[+-]?[\d.]+([eE][+-]?\d+)?", cell)) for cell in cells)
-            > len(cells) / 2
-        )
+        cells = [str(entry) for entry in entries[:_JUDGED_ROWS] if not is_absent(entry)]
+        return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
     return entries.dtype.kind in "fiub"
 
 
@@ -94,10 +94,8 @@ def join_variables(variables: Mapping[str, Curves], domain: Domain) -> Curves:
         orders.append(order)
     values = SideBySide(parts, orders, subjects.count)
     joined = Curves(values if subjects.count * domain.size > _MAX_COPIED_CELLS else values[:])
-    joined.roster, joined.notes = (
-        _with_any_covariates(subjects, variables),
-        tuple(dict.fromkeys(notes)),
-    )
+    joined.roster = _with_any_covariates(subjects, variables)
+    joined.notes = tuple(dict.fromkeys(notes))
     return joined
 
 

@@ -19,6 +19,8 @@ from eigencurve.numerics import Array
 _DISTINCT_STAMPS = 0.99
 #: Readings at least hourly, for over two days, fill these many rows.
 _MONITORED_ROWS = 48
+#: An hour in days, with room for a clock that runs slow.
+_HOURLY = 1 / 23
 #: What `time` is set to if no column is the time.
 NO_TIME = "none"
 
@@ -70,7 +72,7 @@ def is_monitored(time: Column, subjects: Array | None = None) -> bool:
     if time.kind != "time" or time.is_clock or len(time.table) < _MONITORED_ROWS:
         return False
     points = time.times.points
-    if time.times.unit != "date" or not 0 < np.nanmedian(np.abs(np.diff(points))) <= 1 / 23:
+    if time.times.unit != "date" or not 0 < np.nanmedian(np.abs(np.diff(points))) <= _HOURLY:
         return False
     own = points if subjects is None else points[subjects == np.bincount(subjects).argmax()]
     return bool(np.nanmax(own) - np.nanmin(own) > 2)
