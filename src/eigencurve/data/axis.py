@@ -106,7 +106,17 @@ class Axis:
 
     @classmethod
     def of(cls, grid: Any, label: str | None = None) -> "Axis":
-        """Check a grid. A named series labels the axis."""
+        """The axis of a grid of shape (points,): distinct numbers, dates or clock times.
+
+        The default label is the name of a series, or else "t".
+
+        Examples
+        --------
+        >>> import eigencurve as ec
+        >>> axis = ec.Axis.of([850, 900, 950], "wavelength (nm)")
+        >>> axis.label, axis.extent
+        ('wavelength (nm)', '850 to 950')
+        """
         if isinstance(grid, Axis):
             return grid
         points, unit = as_times(grid, "The grid")

@@ -42,6 +42,13 @@ class Curves(BaseSample):
     dim : str, optional
         The dimension of an xarray that counts the samples. The default is the first; or time, if
         the first is a direction in space.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> curves = ec.Curves([[1, 2, 4], [2, 3, 7]], grid=[0, 5, 10], ids=["ann", "bo"])
+    >>> curves["bo"].values
+    array([[2, 3, 7]])
     """
 
     #: What the table called each point, if the curves came from one.

@@ -27,6 +27,14 @@ class Domain:
 
     Whatever its shape, a function is held as a flat vector over those cells, so one solver serves
     curves, surfaces and several variables. Several variables lie end to end, as `parts`.
+    `weights` has shape (size,); `flatten` takes (..., *shape) to (..., size), and `unflatten` back.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> domain = ec.Domain.of((ec.Axis.of([0, 1, 2]),), quadrature="trapezoid")
+    >>> domain.weights
+    array([0.5, 1. , 0.5])
     """
 
     axes: tuple[Axis, ...]

@@ -25,11 +25,25 @@ class SparseCurves(BaseSample):
     If an id stands for one day or spell of a person, `subjects` says whose each is, as a column
     of `meta`, a label for each visit, or a mapping from ids. `serial` is as for `Curves`.
 
+    Parameters
+    ----------
+    ids, times, values : arrays of shape (visits,)
+        The times can be numbers, dates or durations.
+
     Attributes
     ----------
     ids : array of shape (n,)
     times, values : arrays of shape (visits,), by subject and then by time
     starts : array of shape (n + 1,); subject i owns rows starts[i]:starts[i + 1]
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> visits = ec.SparseCurves(["ann", "bo", "ann"], [4, 1, 0], [5.5, 7.0, 5.0])
+    >>> visits
+    SparseCurves(2 subjects, 3 visits)
+    >>> visits["ann"].times
+    array([0., 4.])
     """
 
     def __init__(

@@ -26,6 +26,13 @@ def load_growth() -> tuple[Array, Array, Any]:
     """Ages (31,), heights in cm (93, 31), and a frame with id and sex.
 
     The Berkeley Growth Study (Tuddenham and Snyder 1954).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> heights[children["sex"] == "female"].shape
+    (54, 31)
     """
     return _curves("growth", 2)
 
@@ -34,6 +41,13 @@ def load_canadian_weather(variable: str = "temperature") -> tuple[Array, Array, 
     """Days (365,), mean "temperature" in °C or "precipitation" in mm (35, 365), and the stations.
 
     Daily averages over 1960-1994 (Ramsay and Silverman 2005).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> days, rain, stations = ec.datasets.load_canadian_weather("precipitation")
+    >>> list(stations)
+    ['station', 'province', 'region', 'lat', 'lon']
     """
     check_choice(variable, "variable", ("temperature", "precipitation"))
     return _curves(f"canadian_{variable}", 5)
@@ -43,6 +57,13 @@ def load_tecator() -> tuple[Array, Array, Any]:
     """Wavelengths in nm (100,), absorbances (240, 100), and a frame of moisture, fat and protein.
 
     Minced meat, recorded on a Tecator Infratec Food and Feed Analyzer (via StatLib).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> wavelengths, spectra, contents = ec.datasets.load_tecator()
+    >>> spectra.shape, contents["fat"].shape
+    ((240, 100), (240,))
     """
     return _curves("tecator", 4)
 
@@ -52,6 +73,12 @@ def load_pbc(variable: str = "log_bilirubin") -> SparseCurves:
 
     Time is in years since enrolment; `meta` has sex, age, the years of `follow_up`, and the status
     at its end: 0 alive, 1 transplanted, 2 dead. From the Mayo Clinic trial (Murtaugh et al. 1994).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> ec.datasets.load_pbc("albumin")
+    SparseCurves(312 subjects, 1945 visits)
     """
     check_choice(variable, "variable", ("log_bilirubin", "albumin"))
     table = _table("pbcseq")

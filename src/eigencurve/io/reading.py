@@ -81,6 +81,21 @@ def read(
         Whether the rows follow each other in time. By default they do if dated, or cut.
     normalise : bool
         Stretch each curve's own span to 0 to 1.
+    quiet : bool
+        Do not say what was found.
+
+    Returns
+    -------
+    Curves, with values of shape (n, *grid); or SparseCurves, if the subjects' times differ.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"id": list("aabb"), "week": [0, 4, 0, 4], "kg": [61, 60, 75, 72]})
+    >>> ec.read(table, quiet=True).values
+    array([[61., 60.],
+           [75., 72.]])
     """
     hints = Hints.of(
         layout=layout,

@@ -77,7 +77,18 @@ def _decode(node: Any, arrays: Any) -> Any:
 
 
 def save(model: Model | Levels | Regression | Forecast, path: str | os.PathLike[str]) -> None:
-    """Write a model, two levels, a regression or a forecast to exactly this path."""
+    """Write a model, two levels, a regression or a forecast to exactly this path.
+
+    A model's file holds its ids (n,) and scores (n, K), but neither curves nor covariates.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> from tempfile import TemporaryDirectory
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> with TemporaryDirectory() as folder:
+    ...     ec.save(ec.fit(heights, age, n_components=2), f"{folder}/growth.npz")
+    """
     if not isinstance(model, Model | Levels | Regression | Forecast):
         raise TypeError(
             f"save needs a Model, such as an estimator's model_, not {type(model).__name__}."
@@ -93,7 +104,19 @@ def save(model: Model | Levels | Regression | Forecast, path: str | os.PathLike[
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The Model, Levels, Regression or Forecast that `save` wrote."""
+    """The Model, Levels, Regression or Forecast that `save` wrote. No code in the file is run.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> from tempfile import TemporaryDirectory
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> with TemporaryDirectory() as folder:
+    ...     ec.save(ec.fit(heights, age, n_components=2), f"{folder}/growth.npz")
+    ...     model = ec.load(f"{folder}/growth.npz")
+    >>> model.transform(heights[:5]).shape
+    (5, 2)
+    """
     with Path(path).expanduser().open("rb") as file:
         try:
             arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
