@@ -128,3 +128,10 @@ def test_monitors_are_cut_into_the_days_of_their_subjects():
 def test_a_device_whose_clock_is_less_than_a_step_off_is_scored():
     model = ec.fit(ec.read(monitors(3), cut="day"))
     assert_allclose(model.transform(ec.read(monitors(11), cut="day")), model.scores, atol=0.02)
+
+
+def test_a_yes_or_no_that_changes_once_names_no_subjects():
+    closed = np.where(STAMPS.day > 14, "yes", "no")
+    days = ec.read(pd.DataFrame({"time": STAMPS, "kW": LOAD.ravel(), "closed": closed}), cut="day")
+    assert days.roster.serial
+    assert days.meta["closed"].tolist() == ["no", "no", "yes", "yes"]

@@ -95,3 +95,9 @@ def test_either_decimal_mark_that_is_offered_is_used(tmp_path):
     path = written(tmp_path, "id\t1\t2\t3\na\t1,234\t2,345\t3,456\nb\t1,111\t2,222\t3,333\n")
     comma, point = answers(path, "decimals or thousands")
     assert (comma.values[0, 0], point.values[0, 0]) == (1.234, 1234)
+
+
+def test_a_first_visit_without_a_number_is_no_row_of_units(tmp_path):
+    text = "id,week,ill\np1,about 0,yes\np1,1,no\np1,2,no\np2,0,no\np2,1,yes\n"
+    with pytest.raises(ValueError, match="Row 2, column 'week' has 'about 0'"):
+        ec.read(written(tmp_path, text))

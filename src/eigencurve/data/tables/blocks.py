@@ -194,9 +194,18 @@ def _edge(sheet: Sheet, usual: Shape, row: int, step: int, limit: int) -> int:
 
 def _below(sheet: Sheet, usual: Shape, header: int) -> int:
     """The first row under a header, past any units."""
-    rows = range(header + 1, len(sheet))
-    is_data = (sheet.shape(at).values or not _is_remark(sheet.shape(at), usual) for at in rows)
-    return next((at for at, found in zip(rows, is_data) if found), len(sheet))
+    for at in range(header + 1, len(sheet)):
+        shape = sheet.shape(at)
+        if shape.values or not _is_remark(shape, usual) or _has_next_id(sheet, at):
+            return at
+    return len(sheet)
+
+
+def _has_next_id(sheet: Sheet, row: int) -> bool:
+    """Whether a row starts with the same word as the data under it, which units do not."""
+    if row + 1 == len(sheet) or not sheet.shape(row + 1).values:
+        return False
+    return bool(sheet.shape(row).words & 1) and sheet.row(row, 1) == sheet.row(row + 1, 1)
 
 
 def _rows_of_data(sheet: Sheet, usual: Shape, rows: Array, header: int | None) -> Array:

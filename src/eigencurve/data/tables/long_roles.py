@@ -112,7 +112,8 @@ def _marks_states(label: Column) -> bool:
         return False
     changes = int(np.count_nonzero(np.diff(label.coded[0])))
     is_sparse = label.kind == "number" or label.gaps().any()
-    return bool(is_sparse) or label.n_distinct <= changes < _STATE_CHANGES * len(table)
+    comes_and_goes = label.n_distinct <= changes < _STATE_CHANGES * len(table)
+    return bool(is_sparse) or label.is_yes_or_no or comes_and_goes
 
 
 def _which(role: str, candidates: list[Column]) -> ValueError:
