@@ -25,11 +25,25 @@ class SparseCurves(BaseSample):
     If an id stands for one day or spell of a person, `subjects` says whose each is, as a column
     of `meta`, a label for each visit, or a mapping from ids. `serial` is as for `Curves`.
 
+    Parameters
+    ----------
+    ids, times, values : arrays of shape (visits,)
+        The times can be numbers, dates or durations.
+
     Attributes
     ----------
     ids : array of shape (n,)
     times, values : arrays of shape (visits,), by subject and then by time
     starts : array of shape (n + 1,); subject i owns rows starts[i]:starts[i + 1]
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> visits = ec.SparseCurves(["ann", "bo", "ann"], [4, 1, 0], [5.5, 7.0, 5.0])
+    >>> visits
+    SparseCurves(2 subjects, 3 visits)
+    >>> visits["ann"].times
+    array([0., 4.])
     """
 
     def __init__(
@@ -200,9 +214,8 @@ class SparseCurves(BaseSample):
             own = np.interp(times, axis.points[axis.order], ranks[axis.order])
             reach = max(np.diff(own).mean() * np.log(len(times)) / 2, 0.5)
             near = np.abs(own[Axis(own).nearest(ranks)[0]] - ranks) <= reach
-            near &= (axis.points >= 2 * times[0] - times[3]) & (
-                axis.points <= 2 * times[-1] - times[-4]
-            )
+            first, last = 2 * times[0] - times[3], 2 * times[-1] - times[-4]  # three steps beyond
+            near &= (first <= axis.points) & (axis.points <= last)
             curves.values[position] = np.where(near, np.interp(axis.points, times, values), np.nan)
         return curves
 

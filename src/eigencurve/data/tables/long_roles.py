@@ -112,7 +112,8 @@ def _marks_states(label: Column) -> bool:
         return False
     changes = int(np.count_nonzero(np.diff(label.coded[0])))
     is_sparse = label.kind == "number" or label.gaps().any()
-    return bool(is_sparse) or label.n_distinct <= changes < _STATE_CHANGES * len(table)
+    comes_and_goes = label.n_distinct <= changes < _STATE_CHANGES * len(table)
+    return bool(is_sparse) or label.is_yes_or_no or comes_and_goes
 
 
 def _which(role: str, candidates: list[Column]) -> ValueError:
@@ -160,6 +161,7 @@ def _observed_values(table: Table, free: list[Column], layout: str, has_ids: boo
         return [table.column(hints.value)]
     numeric = [c for c in free if c.kind == "number" and not names.names_bookkeeping(c.name)]
     numeric = [column for column in numeric if column.name or not counts_rows(column)]
+    numeric = numeric or [column for column in free if column.is_yes_or_no]
     values = [column for column in numeric if column.name.lower() in ("value", "y")] or numeric
     if len(values) == 1:
         return values
