@@ -259,3 +259,13 @@ def test_figures_stop_before_a_skewed_mode_passes_every_subject():
     model = ec.fit(np.exp(logs), T, 1, family="lognormal")
     assert model.modes(2).max() > 10 * np.exp(logs).max()
     assert ec.plot.modes(model).dataLim.y1 < 1.25 * np.exp(logs).max()
+
+
+def test_the_fit_needs_no_option_that_inv_lacks_before_scipy_1_17(monkeypatch):
+    def inv(a, overwrite_a=False, check_finite=True):
+        return np.linalg.inv(a)
+
+    monkeypatch.setattr("scipy.linalg.inv", inv)
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.exp(1 + rng.normal(size=(40, 1)) * T))
+    assert ec.fit(counts, T, family="poisson").converged

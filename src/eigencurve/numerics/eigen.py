@@ -118,6 +118,17 @@ def symmetric_root(matrix: Array) -> Array:
     return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
 
 
+def positive_inverse(matrix: Array) -> Array:
+    """The inverse of a positive definite matrix, by Cholesky's method from its upper triangle."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    factor, failed = dpotrf(matrix)
+    if failed:
+        raise ArithmeticError("The fit's information matrix is not positive definite.")
+    upper = dpotri(factor)[0]
+    return upper + np.triu(upper, 1).T
+
+
 def nystroem_factor(image: Array, inner: Array, cut: float) -> tuple[Array, Array]:
     """F = (P C P')^-1/2 P C, from `image` = P C and `inner` = P C P'; and the eigenvalues of
     `inner` that go with its rows, descending.

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import positive_inverse
 from eigencurve.sparse.likelihood import Design, Evaluation, Likelihood, Parameters
 
 _MAX_STEPS = 200
 #: In simulations and on real cohorts, the plain update leaves the modes of small studies too rough.
 _EXTRA_SMOOTHING = 2.5
+#: This share of its diagonal keeps an information matrix positive in spite of rounding.
+_JITTER = 1e-11
 
 
 class Penalties(NamedTuple):
@@ -62,13 +65,7 @@ class Fit:
 
 
 def _inverse(matrix: Array) -> Array:
-    from scipy.linalg.lapack import dpotrf, dpotri
-
-    factor, failed = dpotrf(matrix + np.diag(1e-11 * matrix.diagonal()))
-    if failed:
-        raise ArithmeticError("The information matrix of the visits is not positive definite.")
-    upper = dpotri(factor)[0]
-    return upper + np.triu(upper, 1).T
+    return positive_inverse(matrix + np.diag(_JITTER * matrix.diagonal()))
 
 
 def _laplace(design: Design, parameters: Parameters, penalties: Penalties, at: Evaluation) -> Fit:

@@ -12,6 +12,7 @@ from eigencurve.families.latent.detail import Detail
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings, Posterior, flat
 from eigencurve.families.latent.response import Response
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import positive_inverse
 from eigencurve.numerics.threads import parallel_map
 
 _MAX_STEPS = 400
@@ -136,8 +137,6 @@ def _expect(loadings: Loadings, part: tuple[Block, Posterior]) -> tuple[Posterio
 
 def _maximise(state: State, sums: Sums) -> State:
     """One penalised Newton step, and Fellner and Schall's update of the penalties."""
-    from scipy.linalg import inv
-
     design, old = state.design, state.coefficients
     columns, splines = np.nonzero(design.free(state.rank).T)
     basis = design.basis[:, splines]
@@ -149,7 +148,7 @@ def _maximise(state: State, sums: Sums) -> State:
     )
     smoothing = design.roughness[splines] * state.penalties[columns]
     prior = smoothing + np.where(columns, _FACTOR_PRIOR, _MEAN_PRIOR) ** -2
-    covariance = inv(information + np.diag(prior), check_finite=False, assume_a="pos")
+    covariance = positive_inverse(information + np.diag(prior))
     slopes = (design.basis.T @ sums.slopes)[splines, columns] - prior * old[splines, columns]
     step = np.zeros_like(old)
     step[splines, columns] = covariance @ slopes
