@@ -183,3 +183,12 @@ def test_a_level_on_a_grid_with_the_same_weights_is_still_moved():
     curves = draw("pairs", 0, points=101).curves
     between = ec.fit_multilevel(curves).between
     assert_allclose(between.at(curves.grid[::-1]).transform(curves), between.scores, atol=1e-6)
+
+
+def test_occasions_leave_a_category_its_reference_level():
+    rng, person = np.random.default_rng(0), np.arange(80) // 4
+    values = rng.normal(size=(80, 10)).cumsum(axis=1) + rng.normal(size=(20, 1))[person]
+    arm = pd.Categorical(np.where(person % 2, "placebo", "drug"), ["placebo", "drug"])
+    curves = ec.Curves(values, meta=pd.DataFrame({"arm": arm}), subjects=person)
+    levels = ec.fit_multilevel(curves, occasions=np.arange(80) % 4, covariates="arm")
+    assert levels.effects["arm"].reference == "placebo"

@@ -38,21 +38,26 @@ def with_covariates(sample: Sample, covariates: Any) -> tuple[Sample, list[str]]
     """
     names = [covariates] if isinstance(covariates, str) else covariates
     is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-    sample = copy.copy(sample)
     own = columns_of(sample)
     if is_list and (len(names) != len(sample) or set(names) <= set(own)):
         if absent := [name for name in names if name not in own]:
             has = labels.listed(own) or "none"
             raise ValueError(f"There is no covariate {absent[0]!r}; the data has {has}.")
-        return sample, list(names)
+        return copy.copy(sample), list(names)
     table = sample.roster.values_of(covariates, "The table of covariates")
     if not (is_frame(table) or isinstance(table, dict)):
         table = {name_of(covariates, "group"): table}
     added = _kept_whole(table)
-    sample.roster = replace(sample.roster, covariates=own | added)
+    return with_columns(sample, added), list(added)
+
+
+def with_columns(sample: Sample, added: dict[str, Any]) -> Sample:
+    """A copy with these further covariates, which are already in the order of its curves."""
     if wrong := [name for name, column in added.items() if np.shape(column) != (len(sample),)]:
         raise ValueError(f"{wrong[0]!r} needs one value for each of the {len(sample)} curves.")
-    return sample, list(added)
+    sample = copy.copy(sample)
+    sample.roster = replace(sample.roster, covariates=columns_of(sample) | added)
+    return sample
 
 
 def columns_of(sample: Sample, names: list[str] | None = None) -> dict[str, Any]:

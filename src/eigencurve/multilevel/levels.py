@@ -8,10 +8,10 @@ import numpy as np
 
 from eigencurve import families
 from eigencurve.data import Curves
-from eigencurve.data.arrays import as_column, first_seen, named_columns
+from eigencurve.data.arrays import as_column, first_seen
 from eigencurve.data.checks import check_count
 from eigencurve.data.intake import Sample, as_sample
-from eigencurve.effects.adjusted import with_covariates
+from eigencurve.effects.adjusted import with_columns, with_covariates
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Effect
@@ -158,7 +158,10 @@ def fit_multilevel(
     sample = copy.copy(chosen.latent(as_sample(data, grid)))
     sample.roster = sample.roster.with_design(subjects, None)
     _check_repeats(sample)
-    occasion = _as_covariate(occasions, sample)
+    occasion = occasions
+    if not isinstance(occasions, str | None):
+        occasion, column = "occasion", sample.roster.column_of(occasions, "occasions")
+        sample = with_columns(sample, {occasion: as_column(column)})
     sample, names = with_covariates(sample, [] if covariates is None else covariates)
     method = "auto"
     if isinstance(sample, Curves):
@@ -210,12 +213,3 @@ def _check_repeats(sample: Sample) -> None:
             f"Two levels need at least {_LEAST_FREEDOM} subjects and {_LEAST_FREEDOM} repeated "
             f"curves, not {subjects} and {len(sample) - subjects}."
         )
-
-
-def _as_covariate(occasions: Any, sample: Sample) -> str | None:
-    """The name of the covariate that holds the occasions, after adding it if need be."""
-    if occasions is None or isinstance(occasions, str):
-        return occasions
-    column = as_column(sample.roster.column_of(occasions, "occasions"))
-    sample.meta = {**named_columns(sample.meta), "occasion": column}
-    return "occasion"
