@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import eigencurve as ec
@@ -34,3 +35,14 @@ def test_rotated_loadings_are_those_of_xeofs_and_predict_after_truncation():
     assert_allclose(fit.predict(temperature), fit.fitted_values)
     integrals = (temperature - rotated.mean) @ fit.beta
     assert_allclose(fit.coefficients[0] + integrals, fit.fitted_values)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_an_effect_shifts_the_rotated_modes(growth, scaled):
+    age, heights, children = growth
+    model = ec.fit(heights, age, 4, covariates={"sex": children["sex"]}).truncate(3)
+    rotated = ec.varimax(model, scaled=scaled)
+    effect = rotated.effects["sex"]
+    shifts = rotated.dual() @ effect.estimate / np.sqrt(rotated.eigenvalues)
+    assert_allclose(effect.modes["shift"], shifts)
+    assert "It shifts" in repr(model) and "It shifts" not in repr(rotated)

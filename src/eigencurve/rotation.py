@@ -102,6 +102,7 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     flips = signs(mixing[order] @ model.basis, model.space.domain)
     mixing, unmixing = mixing[order] * flips[:, None], unmixing[:, order] * flips
     covariance = unmixing.T @ model.score_spread @ unmixing
+    turn = np.sqrt(model.eigenvalues)[:, None] * unmixing / np.sqrt(covariance.diagonal())
     if not converged:
         warnings.warn("The rotation did not converge.", RuntimeWarning, stacklevel=2)
     return replace(
@@ -113,6 +114,7 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
         scores=model.scores @ unmixing,
         score_covariance=covariance,
         converged=model.converged and converged,
+        adjustment=model.adjustment and model.adjustment.rotated(turn),
     )
 
 

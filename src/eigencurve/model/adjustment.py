@@ -1,8 +1,8 @@
 """The part of the mean that depends on covariates, and what is known of each one's effect."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -81,6 +81,12 @@ class Effect:
             {"shift": self.shifts.ravel(), "p_value": self.shift_p_values.ravel()}, index
         )
 
+    def rotated(self, turn: Array) -> Self:
+        """For modes whose standardised scores are the leading ones @ `turn`. Each shift's test
+        would need the data, so it has none."""
+        shifts = self.shifts[:, : len(turn)] @ turn
+        return replace(self, shifts=shifts, shift_p_values=np.full_like(shifts, np.nan))
+
     def _where(self, differs: Array) -> str:
         if not differs.any():
             return "nowhere"
@@ -125,6 +131,10 @@ class Adjustment:
     domain: Domain
     coefficients: Array
     effects: dict[str, Effect]
+
+    def rotated(self, turn: Array) -> Self:
+        effects = {name: effect.rotated(turn) for name, effect in self.effects.items()}
+        return replace(self, effects=effects)
 
     def terms(self, sample: Sample) -> Array:
         table, wanted = named_columns(sample.meta), self.covariates.levels
