@@ -91,7 +91,7 @@ def test_a_forecast_is_saved_and_drawn(tmp_path):
 
 
 def test_bad_input_is_named():
-    with pytest.raises(ValueError, match="need at least 13 curves, not 8"):
+    with pytest.raises(ValueError, match="needs at least 13 curves, not 8"):
         ec.forecast(weekly()[:8])
     with pytest.raises(ValueError, match="needs one series"):
         ec.forecast(ec.Curves(weekly(), subjects=np.arange(140) % 2))
@@ -108,7 +108,7 @@ def test_dated_rows_are_ordered_however_they_are_written(tmp_path, form):
 def test_years_give_the_order_and_other_ids_say_that_they_do_not():
     values, years = weekly()[:60], np.arange(1950, 2010)
     found = ec.forecast(ec.Curves(np.delete(values, 9, 0)[::-1], T, np.delete(years, 9)[::-1]))
-    assert found.ids.tolist() == ["2010"] and "1 periods are missing" in repr(found)
+    assert found.ids.tolist() == ["2010"] and "1 period is missing" in repr(found)
     assert "with day59 last" in repr(
         ec.forecast(ec.Curves(values, T, [f"day{k}" for k in range(60)]))
     )

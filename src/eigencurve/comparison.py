@@ -16,6 +16,7 @@ from eigencurve.fitting.choice import Request
 from eigencurve.fitting.curves import fit_with_effects, plan_for
 from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Effect
+from eigencurve.model.model import refuse_model
 from eigencurve.model.reference import Reference
 
 
@@ -53,11 +54,13 @@ def compare(
     >>> ec.compare(heights, children["sex"], grid=age).stretches[-1]
     (14.0, 18.0)
     """
+    refuse_model(data, "compare")
     chosen = families.named(family)
     sample = two_or_more(chosen.sample(data, grid, None, False))
-    sample, (groups, *others) = with_covariates(sample, by)
-    if others:
-        raise ValueError("by must be one column; give any others as adjust.")
+    sample, columns = with_covariates(sample, by)
+    if len(columns) != 1:
+        raise ValueError(f"by must be one column, not {len(columns)}; give any others as adjust.")
+    groups = columns[0]
     sample, names = with_covariates(sample, [] if adjust is None else adjust)
     sample.roster = sample.roster.with_design(subjects, None)
     is_blank, blank = blank_rows(sample, [groups, *names])

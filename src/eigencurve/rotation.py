@@ -92,6 +92,10 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     >>> ec.varimax(ec.fit(heights, age, 3)).components.shape
     (3, 31)
     """
+    if not isinstance(model, Model):
+        raise ValueError(
+            f"varimax takes a model, as from ec.fit or ec.pca, not {type(model).__name__}."
+        )
     if not model.n_components:
         raise ValueError("The model has no modes to rotate.")
     if model.dual_basis is not None:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import eigencurve as ec
@@ -44,3 +45,29 @@ def test_given_weights_survive_a_move_to_another_grid(growth):
     age, heights, _ = growth
     model = ec.fit(heights, age, 2, weights=np.exp(age / 3))
     assert_allclose(model.at(age).transform(heights), model.scores)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ec.fit,
+        ec.pca,
+        ec.forecast,
+        ec.fit_multilevel,
+        lambda model: ec.compare(model, "sex"),
+        lambda model: ec.fit_multivariate({"height": model}),
+    ],
+)
+def test_a_model_in_place_of_the_data_is_named(growth, call):
+    with pytest.raises(ValueError, match="takes the data itself, not a fitted model"):
+        call(ec.fit(growth[1], growth[0], 2))
+
+
+def test_empty_arguments_and_data_in_place_of_a_model_are_named(growth):
+    age, heights, _ = growth
+    with pytest.raises(ValueError, match="varimax takes a model"):
+        ec.varimax(heights)
+    with pytest.raises(ValueError, match="by must be one column, not 0"):
+        ec.compare(heights, [])
+    with pytest.raises(ValueError, match="times is empty"):
+        ec.fit(heights, age, 2).predict(heights, [], [])

@@ -103,8 +103,11 @@ def fit_adjusted(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a mixture of groups need not fit well
         pooled = fit(sample)
-    if len(sample) * pooled.domain.size > _MAX_CELLS:
-        raise ValueError(f"Covariates are fitted to at most {_MAX_CELLS:,} values.")
+    if (cells := len(sample) * pooled.domain.size) > _MAX_CELLS:
+        raise ValueError(
+            f"Covariates are fitted in memory, to at most {_MAX_CELLS:,} values, but the curves "
+            f"have {cells:,} on their grid. Use fewer curves or a coarser grid."
+        )
     columns = dict(zip(covariates.levels, _columns_by_covariate(covariates)))
     dependence = sample.roster.dependence
     units, caveats = _independent_units(dependence, pooled.scores, design, columns)

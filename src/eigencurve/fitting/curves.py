@@ -17,6 +17,7 @@ from eigencurve.families import Family, Plan
 from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits, placed
 from eigencurve.fitting.variables import pca
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 
 METHODS = ("auto", "dense", "likelihood", "pace")
 
@@ -86,6 +87,7 @@ def fit(
     >>> ec.fit(heights, age, n_components=2).explained_variance_ratio.round(3)
     array([0.81 , 0.135])
     """
+    refuse_model(data, "fit")
     check_choice(method, "method", METHODS)
     selection = Selection.of(n_components)
     if not isinstance(smooth, bool | np.bool_):

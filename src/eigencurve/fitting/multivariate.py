@@ -13,6 +13,7 @@ from eigencurve.dense.variables import Multivariate
 from eigencurve.fitting.curves import fit
 from eigencurve.joint.method import ALL_MODES, fit_jointly
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 from eigencurve.robust import robustly
 
 
@@ -78,6 +79,7 @@ def fit_multivariate(
 
 
 def _sample_of(name: str, data: Any, dim: str | None) -> Sample:
+    refuse_model(data, "fit_multivariate")
     sample = copy.copy(two_or_more(as_sample(data, None, dim)))
     if sample.value_label == "value":
         sample.value_label = name

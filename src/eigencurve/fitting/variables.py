@@ -7,6 +7,7 @@ from eigencurve.data.intake import two_or_more
 from eigencurve.data.variables import as_variables
 from eigencurve.dense.variables import Vector
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 from eigencurve.robust import robustly
 
 #: A variable with this share of a mode rules it.
@@ -32,6 +33,7 @@ def pca(
     >>> ec.pca({"height": [1, 2, 3], "weight": [2, 4, 6]}).eigenvalues
     array([5.])
     """
+    refuse_model(table, "pca")
     selection = Selection.of(n_components)
     variables = two_or_more(as_variables(table))
     model = robustly(Vector(bool(scale)), robust).fit(variables, variables.domain(), selection)

@@ -18,6 +18,7 @@ from eigencurve.forecasting.calendar import Calendar
 from eigencurve.forecasting.screening import without_gross_errors
 from eigencurve.forecasting.series import Series, Step
 from eigencurve.model import Model
+from eigencurve.model.model import refuse_model
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads
 
@@ -110,6 +111,7 @@ def forecast(
     >>> ec.forecast(load, hours, steps=3, season=7).fitted.shape
     (3, 24)
     """
+    refuse_model(data, "forecast")
     steps, level = check_count(steps, "steps"), check_level(level)
     chosen, curves = families.pointwise(family, "A forecast"), as_curves(data, grid, "A forecast")
     floor = 0 if _are_counts(curves) else -np.inf
@@ -131,10 +133,11 @@ def forecast(
     if breaks_off:
         current, curves, periods, offsets = curves[-1], curves[:-1], periods[:-1], offsets - 1
     horizons = offsets + calendar.periods[-1] - periods[-1]
-    if np.count_nonzero(periods >= first_target(horizons[-1], season)) < _LEAST_TARGETS:
+    first = first_target(horizons[-1], season)
+    if np.count_nonzero(periods >= first) < _LEAST_TARGETS:
         raise ValueError(
-            f"{steps} steps ahead with a season of {season} need at least "
-            f"{first_target(horizons[-1], season) + _LEAST_TARGETS} curves, not {len(curves)}."
+            f"A forecast with steps={steps} and season={season} needs at least "
+            f"{first + _LEAST_TARGETS} curves, not {len(curves)}."
         )
 
     model = _fit(curves)
@@ -151,7 +154,11 @@ def forecast(
         backtest = _backtest(curves, periods, season, level, shown)
     fitted, width = model.domain.unflatten(np.array(bands).swapaxes(0, 1))
     if missing := np.count_nonzero(~series.seen):
-        notes.append(f"{missing:,} periods are missing, and were filled from their neighbours.")
+        notes.append(
+            f"{missing:,} periods are missing, and were filled from their neighbours."
+            if missing > 1
+            else "1 period is missing, and was filled from its neighbours."
+        )
     if current is not None:
         notes.append("The first step completes the last curve, from what has been seen of it.")
     labels, band = calendar.labels(offsets), map(shown, (fitted, fitted - width, fitted + width))

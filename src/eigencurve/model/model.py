@@ -349,3 +349,9 @@ class Model(Expansion):
 
     def _repr_html_(self) -> str:
         return self.summary.as_html()
+
+
+def refuse_model(data: Any, function: str) -> None:
+    """Other functions take a model first, so it is easily passed to one that fits its own."""
+    if isinstance(data, Model):
+        raise ValueError(f"{function} takes the data itself, not a fitted model, and fits its own.")

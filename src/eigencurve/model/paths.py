@@ -58,6 +58,8 @@ class Paths:
         if ids is None or times is None:
             raise ValueError("Give both ids and times, or neither; trajectories takes one grid.")
         names, points = np.atleast_1d(ids), as_times(np.atleast_1d(times), "times")[0]
+        if not len(points):
+            raise ValueError("times is empty, so there is nothing to predict.")
         if len(names) not in (1, len(points)):
             raise ValueError(f"There are {len(names)} ids for {len(points)} times; give one each.")
         rows = labels.find(names, self.visits.ids, "The data")

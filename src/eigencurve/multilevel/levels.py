@@ -15,6 +15,7 @@ from eigencurve.effects.adjusted import with_columns, with_covariates
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Effect
+from eigencurve.model.model import refuse_model
 from eigencurve.model.summary import percent
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
@@ -147,6 +148,7 @@ def fit_multilevel(
     >>> round(levels.between_share, 1), levels.between.scores.shape
     (0.5, (200, 1))
     """
+    refuse_model(data, "fit_multilevel")
     counts = n_components if isinstance(n_components, tuple | list) else (n_components,) * 2
     selections = [Selection.of(count) for count in counts]
     if len(selections) != 2 or any(selection.rule == "cv" for selection in selections):
