@@ -24,7 +24,7 @@ from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
 from eigencurve.numerics.centred import NotFinite, Shift
-from eigencurve.numerics.eigen import Goal, nystroem_factor
+from eigencurve.numerics.eigen import Goal, modes_of_factor, nystroem_factor
 from eigencurve.numerics.pca import principal_components
 from eigencurve.numerics.threads import blas_threads
 
@@ -138,13 +138,12 @@ def _tuned(sample: _Projection, selection: Selection, penalty: float | None) -> 
 def _modes(sample: _Projection, tuning: _Tuning) -> tuple[Array, Array]:
     """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
     factor = _unbiased_factor(sample.coordinates, tuning.probes, tuning.noise)[0]
-    count, root = min(len(factor), len(tuning.kept)), np.sqrt(sample.splines.domain.weights)
+    count = min(len(factor), len(tuning.kept))
     if not count:
         raise ValueError(NO_VARIATION)
     functions = sample.splines.functions(factor[:count] * tuning.kept[:count])
-    _, singular, vectors = np.linalg.svd(functions * root, full_matrices=False)
-    positive = singular > 1e-10 * singular[0]
-    eigenvalues, basis = np.square(singular[positive] * sample.unit), vectors[positive] / root
+    deviations, basis = modes_of_factor(functions, sample.splines.domain.weights, cut=1e-10)
+    eigenvalues = np.square(deviations * sample.unit)
     if tuning.favours_smooth and tuning.real > 1:
         real = slice(tuning.real)
         eigenvalues[real], basis[real] = _favour_smooth(

@@ -17,6 +17,7 @@ from eigencurve.joint.view import JOINT_VIEW
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.space import Scaled, Space
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import modes_of_factor
 
 #: Each variable is fitted with all the modes that it has, but for rounding.
 ALL_MODES = 0.9999
@@ -70,14 +71,13 @@ class Joint(Method):
             own = variances[where].sum() + model.total_variance - model.eigenvalues.sum()
             scale[where] = np.sqrt(own) if self.scale else 1.0
             total += 1.0 if self.scale else own
-        root = np.sqrt(domain.weights)
-        _, singular, vectors = np.linalg.svd(factor / scale * root, full_matrices=False)
-        eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
+        deviations, basis = modes_of_factor(factor / scale, domain.weights)
+        eigenvalues = np.square(deviations)
         mean = np.concatenate([model.centre for model in models.values()]) + link.mean @ loadings
         estimate = Estimate(
             self._space(models, domain, scale),
             mean / scale,
-            vectors[: selection.count(eigenvalues, total)] / root,
+            basis[: selection.count(eigenvalues, total)],
             eigenvalues,
             total,
             Linked(models, link, loadings / scale),

@@ -18,7 +18,7 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Measures
 from eigencurve.model.process import Posterior
 from eigencurve.model.reference import Reference, example_count, scattered
-from eigencurve.model.scorer import Evidence, Explanation, Scorer
+from eigencurve.model.scorer import ONE_PART, Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor
 from eigencurve.numerics import Array
 from eigencurve.numerics.threads import blas_threads, parallel_map
@@ -137,7 +137,7 @@ class OneOfLinked(Linked):
     predicts_scores = False
 
     def scores(self, model: Expansion, sample: Sample) -> NoReturn:
-        raise ValueError("Scores need all the variables: use the whole model, not one part.")
+        raise ValueError(ONE_PART)
 
     def for_outliers(self, model: Expansion, sample: Sample) -> NoReturn:
         self.scores(model, sample)

@@ -14,6 +14,10 @@ from eigencurve.model.space import Space
 from eigencurve.numerics import Array
 
 NO_VARIATION = "The data has no variation: every curve is the same, so there are no modes to find."
+ONE_VISIT_EACH = (
+    "Every subject has one visit time, so nothing shows how values vary together; "
+    "some subjects need two or more."
+)
 
 
 class Estimate(NamedTuple):

@@ -20,7 +20,7 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.gaps import filled, residual_variance
 from eigencurve.model.process import Process
 from eigencurve.model.reference import Reference, example_count, scattered
-from eigencurve.model.scorer import Evidence, Explanation, Scorer
+from eigencurve.model.scorer import ONE_PART, Evidence, Explanation, Scorer
 from eigencurve.model.trajectories import Predictor, estimation_inflation
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows, Sums
@@ -200,4 +200,4 @@ class OneVariable(Integral):
     """One variable's part of a model of several. It predicts that variable, but cannot score."""
 
     def _rows(self, model: Expansion, curves: Curves) -> Rows:
-        raise ValueError("Scores need all the variables: use the whole model, not one part.")
+        raise ValueError(ONE_PART)

@@ -18,10 +18,9 @@ from eigencurve.numerics import Array
 
 #: Squared lengths that differ by less than this share of the largest are the same.
 _SAME_LENGTH = 1e-6
-
-
 #: A departure is compared with others by these many numbers, which give a cosine to about 0.05.
 SIGNATURE = 32
+ONE_PART = "Scores need all the variables: use the whole model, not one part."
 
 
 class Evidence(NamedTuple):

@@ -14,6 +14,8 @@ from eigencurve.numerics.eigen import Goal
 DEFAULT_SHARE = 0.95
 #: Level alone is often over 95%, as for yields and spectra; slope and curvature matter too.
 _DEFAULT_LEAST = 3
+#: By default, the modes that a likelihood needs are kept up to this share of the variance.
+_NEARLY_ALL = 0.99
 _SCREE_LENGTH = 20
 
 
@@ -63,6 +65,13 @@ class Selection:
         if self.rule == "elbow":
             return _elbow(eigenvalues[:_SCREE_LENGTH])
         return min(self.goal.wanted(eigenvalues, total), len(eigenvalues))
+
+    def count_with_needed(self, eigenvalues: Array, total: float, needed: int) -> int:
+        """As `count`, but the default also keeps the modes that a likelihood has `needed`."""
+        count = self.count(eigenvalues, total)
+        if self.rule != "default":
+            return count
+        return max(count, min(needed, Selection.of(_NEARLY_ALL).count(eigenvalues, total)))
 
 
 def _elbow(eigenvalues: Array) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from eigencurve.multilevel.coordinates import Measurements
 from eigencurve.multilevel.posterior import Completed, Covariances, complete
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import positive_part
 from eigencurve.numerics.groups import sums_by
 
 #: A round must move the covariances by less than this share of the total variance.
@@ -62,7 +63,7 @@ def analyse(found: Measurements, codes: Array, occasions: Array, variances: Arra
         stride = min(_SPEED_UP * stride, _LONGEST) if np.vdot(move, earlier) >= 0 else stride / 2
         if min(stride, 1) * np.linalg.norm(move) < _TOLERANCE:
             return Analysis(means, proposed, True)
-        levels = Covariances(*map(_positive_part, levels + stride * move))
+        levels = Covariances(*map(positive_part, levels + stride * move))
     return Analysis(means, levels, False)
 
 
@@ -116,11 +117,11 @@ def _covariances(squares: _MeanSquares, error: Array) -> Covariances:
     excess = squares.between - squares.within
     kept = _clear_directions(squares)
     kept += np.diag(_weak_variances(squares, np.diag(excess - kept)))
-    kept = _positive_part(kept)
+    kept = positive_part(kept)
     # What is not between subjects is further evidence on the variation within them.
     pooled = squares.between_freedom / (squares.between_freedom + squares.within_freedom)
     within = squares.within + pooled * (excess - kept)
-    return Covariances(kept / squares.repeats, _positive_part(within - error))
+    return Covariances(kept / squares.repeats, positive_part(within - error))
 
 
 def _clear_directions(squares: _MeanSquares) -> Array:
@@ -147,8 +148,3 @@ def _weak_variances(squares: _MeanSquares, excess: Array) -> Array:
     chance = 2 / squares.between_freedom + 2 / squares.within_freedom
     threshold = _BEYOND_CHANCE * math.sqrt(chance) * np.diag(squares.within)
     return excess * np.interp(excess / (threshold + 1e-300), (0.5, 1.5), (0, 1))
-
-
-def _positive_part(matrix: Array) -> Array:
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * np.maximum(values, 0) @ vectors.T

@@ -112,10 +112,31 @@ def _random_block(size: int, width: int) -> Array:
     return np.random.default_rng(0).standard_normal((size, width))
 
 
+def spectral(function: Callable[[Array], Array], matrix: Array) -> Array:
+    """The symmetric matrix with a function applied to its ascending eigenvalues."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * function(values) @ vectors.T
+
+
+def positive_part(matrix: Array) -> Array:
+    """The nearest covariance matrix."""
+    return spectral(lambda values: np.maximum(values, 0), matrix)
+
+
 def symmetric_root(matrix: Array) -> Array:
     """The square root of a covariance matrix; negative eigenvalues count as zero."""
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+    return spectral(lambda values: np.sqrt(np.maximum(values, 0)), matrix)
+
+
+def modes_of_factor(factor: Array, weights: Array, cut: float = 1e-7) -> tuple[Array, Array]:
+    """The modes of the covariance F'F: their deviations, and rows orthonormal under `weights`.
+
+    Those with under `cut` of the first deviation are rounding error, and are left out.
+    """
+    root = np.sqrt(weights)
+    _, deviations, vectors = np.linalg.svd(factor * root, full_matrices=False)
+    real = deviations > cut * deviations[0]
+    return deviations[real], vectors[real] / root
 
 
 def positive_inverse(matrix: Array) -> Array:

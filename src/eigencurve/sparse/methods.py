@@ -8,7 +8,7 @@ import numpy as np
 from eigencurve.data import Axis, Domain, SparseCurves
 from eigencurve.data.intake import Sample
 from eigencurve.model import Method, Model, Selection, assemble
-from eigencurve.model.assembly import NO_VARIATION, Trial
+from eigencurve.model.assembly import NO_VARIATION, ONE_VISIT_EACH, Trial
 from eigencurve.model.conditional import Conditional
 from eigencurve.model.model import Refitter
 from eigencurve.numerics import Array
@@ -79,10 +79,7 @@ def _checked(sample: Sample, domain: Domain, selection: Selection) -> SparseCurv
     axis = domain.curve_axis("A fit to visits")
     visits = sample if isinstance(sample, SparseCurves) else SparseCurves.from_curves(sample)
     if not visits.steps.any():
-        raise ValueError(
-            "Every subject has one visit time, so nothing shows how values vary together; "
-            "some subjects need two or more."
-        )
+        raise ValueError(ONE_VISIT_EACH)
     if not np.ptp(visits.values):
         raise ValueError(NO_VARIATION)
     if selection.rule == "cv":

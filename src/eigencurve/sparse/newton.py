@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigencurve.numerics import Array
-from eigencurve.numerics.eigen import positive_inverse
+from eigencurve.numerics.eigen import positive_inverse, spectral
 from eigencurve.sparse.likelihood import Design, Evaluation, Likelihood, Parameters
 
 _MAX_STEPS = 200
@@ -109,9 +109,9 @@ def _step(fit: Fit, penalties: Penalties, damping: float) -> tuple[Parameters, f
     gradient = at.gradient - prior * parameters.vector
     # The information misses the curvature of F -> F F' and of exp, which rules near zero.
     column = np.diag(penalties.on_column(design))
-    values, vectors = np.linalg.eigh(column + at.expected - at.observed)
+    curvature = spectral(np.abs, column + at.expected - at.observed)
     hessian = at.information + np.diag(damping * at.information.diagonal() + 1e-8)
-    hessian[:end, :end] += np.kron(np.eye(parameters.rank), vectors * np.abs(values) @ vectors.T)
+    hessian[:end, :end] += np.kron(np.eye(parameters.rank), curvature)
     hessian[end:, end:] += np.diag(prior[end:] + 0.3 * np.abs(gradient[end:]))
     step = np.linalg.solve(hessian, gradient)
     step /= max(np.abs(step[end:]).max() / 2, 1)

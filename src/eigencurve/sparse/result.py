@@ -10,14 +10,12 @@ from eigencurve.model.process import Process
 from eigencurve.model.schedule import Schedule
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
-from eigencurve.numerics.eigen import nystroem_factor
+from eigencurve.numerics.eigen import modes_of_factor, nystroem_factor
 from eigencurve.sparse.assessment import assess, stands_out
 
 #: A rough process has endless modes: these many are found, from its covariance at these many times.
 _MAX_COMPONENTS, _ANCHORS = 30, 101
 _NAMED_ERRORS = 5
-#: By default, the modes that the likelihood needs are kept up to this share of the variance.
-_NEARLY_ALL = 0.99
 
 
 def _factor(process: Process, grid: Array) -> Array:
@@ -63,11 +61,11 @@ def _gross_notes(visits: SparseCurves, gross: Array) -> tuple[str, ...]:
 
 def modes_of(process: Process, domain: Domain) -> Refit:
     """The process's mean and all its eigenpairs, on the grid."""
-    grid, root = domain.compact().axes[0].points, np.sqrt(domain.weights)
+    grid = domain.compact().axes[0].points
     target = process.at(grid)
-    _, singular, vectors = np.linalg.svd(_factor(process, grid) * root, full_matrices=False)
-    real, total = singular > 1e-7 * singular[0], float(target.variance @ domain.weights)
-    return Refit(Space(domain), target.mean, vectors[real] / root, np.square(singular[real]), total)
+    deviations, basis = modes_of_factor(_factor(process, grid), domain.weights)
+    total = float(target.variance @ domain.weights)
+    return Refit(Space(domain), target.mean, basis, np.square(deviations), total)
 
 
 def estimate_of(
@@ -76,9 +74,7 @@ def estimate_of(
     """`rank` of the modes are known to be needed."""
     process = scorer.process
     space, mean, basis, eigenvalues, total, _ = modes_of(process, domain)
-    count = selection.count(eigenvalues, total)
-    if selection.rule == "default":
-        count = max(count, min(rank, Selection.of(_NEARLY_ALL).count(eigenvalues, total)))
+    count = selection.count_with_needed(eigenvalues, total, rank)
     gross = scorer.discounted(visits)
     trusted = visits.only(~gross)
     verdict = assess(process, trusted, domain.axes[0])

@@ -9,7 +9,8 @@ from eigencurve.data import Axis, Curves, SparseCurves
 from eigencurve.data.arrays import as_numbers, evenly
 from eigencurve.families.density.quantiles import Shape
 from eigencurve.families.values import is_count, require
-from eigencurve.numerics import Array, quadrature
+from eigencurve.numerics import Array
+from eigencurve.numerics.quadrature import trapezoid
 
 #: The default grid has these many points. It holds all but this tail of every sample, and goes on
 #: by this share of its range.
@@ -64,7 +65,7 @@ def check_is_table(curves: Curves) -> None:
     if not curves.domain().is_curve:
         return
     values, axis = np.nan_to_num(curves.rows.read()), curves.axes[0]
-    totals, areas = values.sum(axis=1), values[:, axis.order] @ _widths(np.sort(axis.points))
+    totals, areas = values.sum(axis=1), values[:, axis.order] @ trapezoid(np.sort(axis.points))
     if (_is_one(totals) | _is_one(areas)).all() or (
         curves.has_grid and _is_one(totals / 100).all()
     ):
@@ -84,15 +85,11 @@ def is_tabulated(visits: SparseCurves) -> bool:
     if len(times) < 2 or not (visits.counts == len(times)).all() or not visits.steps.all():
         return False
     table = visits.values.reshape(len(visits), -1)
-    return bool(_is_one(table.sum(axis=1)).all() or _is_one(table @ _widths(times)).all())
+    return bool(_is_one(table.sum(axis=1)).all() or _is_one(table @ trapezoid(times)).all())
 
 
 def _is_one(totals: Array) -> Array:
     return np.abs(totals - 1) < _ROUNDED
-
-
-def _widths(ascending: Array) -> Array:
-    return quadrature.trapezoid(ascending)
 
 
 def from_samples(visits: SparseCurves, axis: Axis | None) -> Curves:
@@ -141,14 +138,14 @@ def from_table(curves: Curves) -> Curves:
     points, values = np.sort(axis.points), curves.rows.read()[:, axis.order].astype(float)
     if not (totals := values.sum(axis=1)).all():
         raise ValueError(f"Curve {curves.ids[totals.argmin()]} is all zero, and so no density.")
-    is_density = _is_one(values @ _widths(points))
+    is_density = _is_one(values @ trapezoid(points))
     is_counted = is_count(values).all(axis=1) & ~is_density
     is_shares = (_is_one(totals) | _is_one(totals / 100)) & ~is_density & ~is_counted
     values[is_shares] /= np.gradient(points)
     for row in np.flatnonzero(is_counted):
         values[row] = _from_counts(points, values[row])
     heights = np.empty_like(values)
-    heights[:, axis.order] = values / (values @ _widths(points))[:, None]
+    heights[:, axis.order] = values / (values @ trapezoid(points))[:, None]
     if is_density.all():
         note = None
     elif (is_counted | is_shares).any():

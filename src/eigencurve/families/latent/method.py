@@ -18,10 +18,11 @@ from eigencurve.families.latent.response import Binomial, Response
 from eigencurve.families.latent.scorer import LatentScorer
 from eigencurve.families.latent.solver import State
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
-from eigencurve.model.assembly import NO_VARIATION
+from eigencurve.model.assembly import NO_VARIATION, ONE_VISIT_EACH
 from eigencurve.model.reference import scattered
 from eigencurve.model.view import View
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import modes_of_factor
 from eigencurve.numerics.threads import blas_threads
 from eigencurve.sparse.result import design_notes
 
@@ -33,8 +34,6 @@ _DRAWS = 40
 _MAX_DETAILED, _SHARED_BY = 10_000, 10
 #: Whether it needs them is judged from about these many observations.
 _CHECKED_CELLS = 500_000
-#: By default, the modes that the likelihood needs are kept up to this share of the variance.
-_NEARLY_ALL = 0.99
 
 
 class Gathered(NamedTuple):
@@ -130,10 +129,7 @@ class Latent(Method):
 
 def _check_variation(blocks: list[Block]) -> None:
     if not any((block.table(block.exposures) > 0).sum(axis=1).max() > 1 for block in blocks):
-        raise ValueError(
-            "Every subject has one visit time, so nothing shows how values vary together; "
-            "some subjects need two or more."
-        )
+        raise ValueError(ONE_VISIT_EACH)
     lowest, highest = np.full((2, blocks[0].shape[1]), np.nan)
     for block in blocks:
         seen = block.table(block.exposures) > 0
@@ -161,18 +157,16 @@ def _curves(state: State) -> LatentCurves:
 
 
 def _estimate(curves: LatentCurves, state: State, domain: Domain, selection: Selection) -> Estimate:
-    table, root = curves.table(domain.compact().axes[0].points), np.sqrt(domain.weights)
-    _, singular, vectors = np.linalg.svd(table[:, 1:].T * root, full_matrices=False)
-    eigenvalues = np.square(singular[singular > 1e-7 * singular[0]])
+    table = curves.table(domain.compact().axes[0].points)
+    deviations, basis = modes_of_factor(table[:, 1:].T, domain.weights)
+    eigenvalues = np.square(deviations)
     total = float(eigenvalues.sum())
-    count = selection.count(eigenvalues, total)
-    if selection.rule == "default":
-        count = max(count, Selection.of(_NEARLY_ALL).count(eigenvalues, total))
+    count = selection.count_with_needed(eigenvalues, total, state.rank)
     stretches = unusual.stretch_count(state.information, curves.lattice)
     return Estimate(
         curves.response.link.of(domain),
         table[:, 0].copy(),
-        vectors[:count] / root,
+        basis[:count],
         eigenvalues,
         total,
         LatentScorer(curves, stretches),

@@ -11,6 +11,7 @@ from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings, Posteri
 from eigencurve.families.latent.response import Response
 from eigencurve.families.latent.solver import State, solve
 from eigencurve.numerics import Array
+from eigencurve.numerics.eigen import spectral
 
 MAX_RANK = 15
 #: The best of all directions in noise gains about one unit of log likelihood for each parameter
@@ -147,8 +148,8 @@ def _best_shape(observed: Array, expected: Array, count: int) -> Array:
     expected one gains count * (excess - log(1 + excess)) / 2."""
     from scipy.linalg import eigh
 
-    values, vectors = np.linalg.eigh(expected)  # approximations leave it not quite positive
-    expected = vectors * np.maximum(values, 1e-6 * values[-1] + 1e-12) @ vectors.T
+    # Approximations leave it not quite positive.
+    expected = spectral(lambda values: np.maximum(values, 1e-6 * values[-1] + 1e-12), expected)
     candidates = []
     for size in np.unique(np.geomspace(3, len(observed), 7).round().astype(int)):
         ratios, shapes = eigh(observed[:size, :size], expected[:size, :size])

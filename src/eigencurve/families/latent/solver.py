@@ -12,7 +12,7 @@ from eigencurve.families.latent.detail import Detail
 from eigencurve.families.latent.posterior import LONGEST_STEP, Loadings, Posterior, flat
 from eigencurve.families.latent.response import Response
 from eigencurve.numerics import Array
-from eigencurve.numerics.eigen import positive_inverse
+from eigencurve.numerics.eigen import positive_inverse, spectral, symmetric_root
 from eigencurve.numerics.threads import parallel_map
 
 _MAX_STEPS = 400
@@ -178,8 +178,8 @@ def _expand(state: State) -> State:
     squares += sum(each.covariances.sum(axis=0) for each in state.posteriors)
     # The factor's prior resists its growth as further subjects with zero scores would.
     subjects = len(means) * np.eye(state.rank) + factor.T @ factor / _FACTOR_PRIOR**2
-    scale = _power(subjects, -0.5)
-    root = _power(scale @ squares @ scale, 0.5)
+    scale = spectral(lambda values: values**-0.5, subjects)
+    root = symmetric_root(scale @ squares @ scale)
     root = root @ _least_penalised(factor @ root, state)
     coefficients = np.column_stack([state.coefficients[:, 0] + factor @ shift, factor @ root])
     posteriors = [each.standardised(shift, root) for each in state.posteriors]
@@ -193,8 +193,3 @@ def _least_penalised(factor: Array, state: State) -> Array:
     turn = np.empty_like(directions)
     turn[:, np.argsort(-state.penalties[1:], kind="stable")] = directions
     return turn * np.where(turn.diagonal() < 0, -1, 1)
-
-
-def _power(matrix: Array, exponent: float) -> Array:
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * values**exponent @ vectors.T
