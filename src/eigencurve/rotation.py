@@ -3,15 +3,14 @@
 import itertools
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from eigencurve.data import Domain
 from eigencurve.data.intake import Sample
-from eigencurve.model import Method, Model, Selection
+from eigencurve.model import Model, Selection
 from eigencurve.model.assembly import signs
-from eigencurve.model.view import View
+from eigencurve.model.wrapping import Wrapping
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
 
@@ -21,33 +20,18 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Rotated(Method):
+class Rotated(Wrapping):
     """Varimax of another method's first `count` modes. A selection picks from the rotated ones."""
 
-    inner: Method
     count: int
     scaled: bool = False
+
+    nested = True
 
     @property
     def remarks(self) -> tuple[str, ...]:
         effect = "they are not orthogonal" if self.scaled else "their scores are correlated"
         return (*self.inner.remarks, f"The modes are rotated, so {effect}.")
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def title(self) -> str:
-        return self.inner.title
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.inner.settings
-
-    @property
-    def view(self) -> View:
-        return self.inner.view
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         rotated = varimax(

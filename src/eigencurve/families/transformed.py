@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, cast
 
 from eigencurve.data import Domain
 from eigencurve.data.intake import Sample
-from eigencurve.model import Method, Model, Selection
+from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Adjustment
 from eigencurve.model.expansion import Expansion
 from eigencurve.model.model import Refitter
@@ -15,7 +15,7 @@ from eigencurve.model.process import Posterior
 from eigencurve.model.scorer import Evidence, Explanation, Scorer
 from eigencurve.model.space import Space
 from eigencurve.model.trajectories import Predictor
-from eigencurve.model.view import View
+from eigencurve.model.wrapping import Wrapping
 from eigencurve.numerics import Array
 
 
@@ -31,9 +31,7 @@ class Transformation(Space, ABC):
 
 
 @dataclass(frozen=True)
-class Transformed(Method):
-    inner: Method
-
+class Transformed(Wrapping):
     family: ClassVar[str]
 
     @abstractmethod
@@ -41,10 +39,6 @@ class Transformed(Method):
 
     @abstractmethod
     def scorer(self, inner: Scorer) -> "TransformedScorer": ...
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
 
     @property
     def title(self) -> str:
@@ -58,14 +52,6 @@ class Transformed(Method):
     @property
     def options(self) -> tuple[str, ...]:  # type: ignore[override]
         return self.inner.options
-
-    @property
-    def nested(self) -> bool:  # type: ignore[override]
-        return self.inner.nested
-
-    @property
-    def view(self) -> View:
-        return self.inner.view
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         space = self.space(sample, domain)

@@ -14,6 +14,7 @@ from eigencurve.model.bulk.search import LEAST_CURVES
 from eigencurve.model.integral import Integral
 from eigencurve.model.reference import Reference
 from eigencurve.model.view import View
+from eigencurve.model.wrapping import Wrapping
 from eigencurve.numerics.blocks import unmasked
 from eigencurve.robust.screened import Screened
 from eigencurve.robust.sifting import Sifted
@@ -30,12 +31,8 @@ def robustly(method: OnGrid, robust: Any) -> Method:
 
 
 @dataclass(frozen=True)
-class Robust(Method):
+class Robust(Wrapping):
     inner: OnGrid
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
 
     @property
     def title(self) -> str:
@@ -45,10 +42,6 @@ class Robust(Method):
     @property
     def settings(self) -> dict[str, Any]:
         return {**self.inner.settings, "robust": True}
-
-    @property
-    def nested(self) -> bool:  # type: ignore[override]
-        return self.inner.nested
 
     @property
     def view(self) -> View:
