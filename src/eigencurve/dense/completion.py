@@ -8,7 +8,7 @@ import numpy as np
 
 from eigencurve.data import Axis
 from eigencurve.dense.calibration import Calibration, calibrate
-from eigencurve.dense.factors import Factors
+from eigencurve.dense.loadings import Factors
 from eigencurve.dense.revision import factors_of, pilot_of, revised
 from eigencurve.model.gaps import BATCH_CELLS, fill_gaps, filled
 from eigencurve.numerics import Array

@@ -13,20 +13,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.model.gaps import residual_variance
+from eigencurve.dense.loadings import (
+    CLOSE_ENOUGH,
+    PRIOR_CURVES,
+    Factors,
+    Loadings,
+    Moments,
+    design_products,
+    regress_points,
+    student_ratio,
+    summarised,
+)
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Sums, add_sums
-from eigencurve.numerics.eigen import EPSILON, symmetric_root
+from eigencurve.numerics.eigen import EPSILON
 from eigencurve.numerics.masks import Mask
 from eigencurve.numerics.threads import parallel_map, shares
 
 _MAX_RANK, _MAX_STEPS = 60, 500
 #: Steps end once the fills move by this share of the noise's standard deviation.
 _TOLERANCE = 2e-3
-#: A point's noise variance is drawn towards the typical one, as by these many further curves.
-_PRIOR_CURVES = 6
-#: As a share of a point's variance: below this, rounding rules.
-_LEAST_NOISE = 1e-8
 #: A factor goes once its loadings are this nearly all uncertainty.
 _LEAST_SIGNAL = 0.05
 #: Residuals are searched for these many further factors at a time...
@@ -41,28 +47,6 @@ _ENOUGH_FOR_TAILS = 400
 _RUN = 1000
 
 
-class Factors(NamedTuple):
-    """x = mean + z @ factor + noise. Each point's `variance` includes what is uncertain there."""
-
-    mean: Array
-    factor: Array
-    variance: Array
-    #: Further variance with which a normal 95% band has the width of Student's.
-    allowance: Array
-    #: The part of `variance` that is only a ridge. It tames the fills, and is not in the data.
-    padding: Array
-    converged: bool = True
-
-    @property
-    def noise(self) -> Array:
-        return residual_variance(self.factor, self.variance - self.padding)
-
-    def in_units(self, origin: Array, unit: Array) -> "Factors":
-        variance, allowance, padding = (each * unit**2 for each in self[2:5])
-        mean, factor = origin + unit * self.mean, self.factor * unit
-        return Factors(mean, factor, variance, allowance, padding, self.converged)
-
-
 class _Table(NamedTuple):
     """Standardised values with zeros in the gaps, and true where a value was `seen`."""
 
@@ -72,24 +56,6 @@ class _Table(NamedTuple):
     squares: Array
     #: Runs of points, each with its part of `seen`.
     parts: list[tuple[slice, Mask]]
-
-
-class Moments(NamedTuple):
-    """For each point, sums over the curves that have it; d is (1, z), and y the value there."""
-
-    grams: Array
-    cross: Array
-    squares: Array
-    counts: Array
-
-
-class Regressions(NamedTuple):
-    """The posterior of each point's loadings, and its noise variance, `padding` included."""
-
-    means: Array
-    covariances: Array
-    noise: Array
-    padding: Array
 
 
 class _Scores(NamedTuple):
@@ -102,20 +68,6 @@ class _Scores(NamedTuple):
     @property
     def spread(self) -> Array:
         return self.means.T @ self.means / len(self.means) + self.covariances.mean(axis=0)
-
-
-class _Loadings(NamedTuple):
-    """The posterior of each w[j], whose first entry is the mean, and what it tells each curve."""
-
-    means: Array
-    noise: Array
-    padding: Array
-    #: The variance that the uncertainty of w[j] adds to a prediction.
-    uncertainty: Array
-    #: The average over the points of E[w w'].
-    moment: Array
-    #: For each curve, the sum over its points of E[w w'] / psi.
-    information: Array
 
 
 def fit_factors(
@@ -162,26 +114,6 @@ def fit_factors(
     return factors.in_units(origin, unit)._replace(converged=converged)
 
 
-def summarised(
-    loadings: Regressions | _Loadings,
-    uncertainty: Array,
-    spread: Array,
-    counts: Array,
-    curves: int,
-    tails: float = 1.0,
-) -> Factors:
-    """From loadings on centred scores with the covariance `spread`."""
-    factor, left = symmetric_root(spread) @ loadings.means[:, 1:].T, loadings.noise + uncertainty
-    # Other points say something about a point's noise only as far as the factors explain them.
-    borrowed = _PRIOR_CURVES * max(1 - np.median(loadings.noise), 0)
-    widening = _student_ratio(np.maximum(counts - 1 - len(factor), 2) + borrowed) * tails
-    allowance = left * (widening**2 * (1 + len(factor) / curves) - 1)
-    variance = np.square(factor).sum(axis=0) + left
-    # A ridge also makes the scores less certain, which adds to the expected residuals.
-    padding = loadings.padding * (1 + len(factor) * curves / counts.sum())
-    return Factors(loadings.means[:, 0], factor, variance, allowance, np.minimum(padding, left))
-
-
 def _tail_ratio(table: _Table, fitted: Array) -> float:
     """How much further than Student's t the 95% point of left-out residuals lies.
 
@@ -194,13 +126,8 @@ def _tail_ratio(table: _Table, fitted: Array) -> float:
     squares = np.square((table.values - fitted)[:, few] * seen)
     own = squares * counts / (counts - 1)
     others = np.maximum(squares.sum(axis=0) - own, 1e-12) / (counts - 2)
-    studentised = np.sqrt(own / others) / _student_ratio(counts - 2)
+    studentised = np.sqrt(own / others) / student_ratio(counts - 2)
     return float(np.clip(np.quantile(studentised[seen], 0.95) / 1.96, 1, 2))
-
-
-def _student_ratio(freedom: Array) -> Array:
-    """The 97.5% point of Student's t over the normal's, by Fisher's expansion."""
-    return 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3
 
 
 def _standardise(values: Array) -> tuple[Array, Array, _Table]:
@@ -215,7 +142,7 @@ def _standardise(values: Array) -> tuple[Array, Array, _Table]:
     squares = np.einsum("ij,ij->j", centred, centred)
     variances = squares / np.maximum(counts - 1, 1)
     # A deviation from very few curves borrows from the typical one, and none is quite zero.
-    borrowed = np.maximum(_PRIOR_CURVES - counts, 0) + 1e-12
+    borrowed = np.maximum(PRIOR_CURVES - counts, 0) + 1e-12
     typical = np.median(variances[variances > 0])
     unit = np.sqrt((squares + borrowed * typical) / (counts - 1 + borrowed))
     centred /= unit
@@ -228,34 +155,7 @@ def _second_moments(means: Array, covariances: Array) -> Array:
     return means[:, :, None] * means[:, None] + covariances
 
 
-def design_products(means: Array, covariances: Array) -> tuple[Array, Array]:
-    """For each curve: d = (1, z), and E[d d'] as a flat row."""
-    design = np.column_stack([np.ones(len(means)), means])
-    products = design[:, :, None] * design[:, None]
-    products[:, 1:, 1:] += covariances
-    return design, products.reshape(len(design), -1)
-
-
-def regress_points(
-    moments: Moments, loading_prior: Array, noise: Array, typical_noise: float, ridge: float
-) -> Regressions:
-    """A Bayesian regression of each point on the scores of the curves that have it."""
-    width, psi = moments.cross.shape[1], noise[:, None, None]
-    grams, prior = moments.grams.reshape(-1, width, width), np.zeros((width, width))
-    prior[1:, 1:] = np.linalg.inv(loading_prior)  # the mean has none
-    covariances = np.linalg.inv(grams + psi * prior)
-    means = (covariances @ moments.cross[..., None])[..., 0]
-    covariances *= psi
-    # The expected squared residual, in two parts that do not cancel each other's digits.
-    misfit = moments.squares - 2 * np.einsum("ja,ja->j", means, moments.cross)
-    misfit += np.einsum("ja,ja->j", means, (grams @ means[..., None])[..., 0])
-    squares = np.maximum(misfit, 0) + np.einsum("jab,jab->j", grams, covariances)
-    pooled = (squares + _PRIOR_CURVES * typical_noise) / (moments.counts + _PRIOR_CURVES)
-    padding = np.maximum(ridge - pooled, 0)
-    return Regressions(means, covariances, pooled + padding + _LEAST_NOISE, padding)
-
-
-def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float) -> _Loadings:
+def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float) -> Loadings:
     design, products = design_products(scores.means, scores.covariances)
     average, typical_noise = products.mean(axis=0), np.exp(np.log(noise).mean())
     (count, width), size = design.shape, len(noise)
@@ -278,10 +178,10 @@ def _update_loadings(table: _Table, scores: _Scores, noise: Array, ridge: float)
 
     moment, information = add_sums(parallel_map(update_run, shares(len(table.parts))))
     shaped = moment.reshape(width, width), information.reshape(count, width, width)
-    return _Loadings(means, new_noise, padding, uncertainty, *shaped)
+    return Loadings(means, new_noise, padding, uncertainty, *shaped)
 
 
-def _update_scores(table: _Table, loadings: _Loadings, prior: Array) -> _Scores:
+def _update_scores(table: _Table, loadings: Loadings, prior: Array) -> _Scores:
     """A Bayesian regression of each curve on the loadings of the points that it has."""
     covariances = np.linalg.inv(loadings.information[:, 1:, 1:] + np.linalg.inv(prior))
     evidence = table.values @ (loadings.means[:, 1:] / loadings.noise[:, None])
@@ -295,12 +195,11 @@ def _movement(fitted: Array, before: Array, gaps: Array, noise: Array) -> float:
     """The root mean square change of the filled table, in units of the noise. `before` is spent."""
     before -= fitted
     before *= gaps
-    # Nearly noise-free curves need not be filled to their last digit.
-    units = np.maximum(noise, 0.05**2)
+    units = np.maximum(noise, CLOSE_ENOUGH)
     return math.sqrt(np.einsum("ij,ij->j", before, before) @ (1 / units) / fitted.size)
 
 
-def _without_needless(scores: _Scores, loadings: _Loadings) -> _Scores:
+def _without_needless(scores: _Scores, loadings: Loadings) -> _Scores:
     """Keep the combinations of factors whose loadings the data has told something about."""
     if not scores.means.size:
         return scores

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from eigencurve.dense.factors import (
+from eigencurve.dense.factors import fit_factors
+from eigencurve.dense.loadings import (
+    CLOSE_ENOUGH,
     Factors,
     Moments,
     design_products,
-    fit_factors,
     regress_points,
     summarised,
 )
@@ -83,8 +84,7 @@ def revised(rows: Rows, factors: Factors, ridge: float) -> tuple[Factors, float]
     # Only what the step did to the span of the factor changes the fills.
     change = found.means - np.column_stack([np.zeros(size), factor.T])
     change -= factor.T @ np.linalg.lstsq(factor.T, change)[0]
-    # Nearly noise-free curves need not be filled to their last digit.
-    errors = np.maximum(uncertainty, 0.05**2 / count)
+    errors = np.maximum(uncertainty, CLOSE_ENOUGH / count)
     movement = math.sqrt(np.mean(np.square(change).sum(axis=1) / errors))
     return new.in_units(factors.mean, unit), movement
 

@@ -6,30 +6,31 @@ without bias, and then gets the penalty that suits its own noise.
 """
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from eigencurve.basis.smoother import MAX_SIZE, best_penalty, gcv_penalty
+from eigencurve.basis.smoother import MAX_SIZE, best_penalty
 from eigencurve.data import Domain
 from eigencurve.dense.complete import factor_rank
 from eigencurve.dense.crossval import resolved
-from eigencurve.dense.splines import SplineCoordinates
+from eigencurve.dense.projection import (
+    Projection,
+    curve_shrinkage,
+    estimate_noise,
+    project_on_splines,
+)
 from eigencurve.model import Estimate, Selection
 from eigencurve.model.assembly import NO_VARIATION
 from eigencurve.model.integral import Integral, reference_lengths
 from eigencurve.model.model import Refit, Refitter
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import Rows, Sums
-from eigencurve.numerics.centred import NotFinite, Shift
+from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.eigen import Goal, modes_of_factor, nystroem_factor
 from eigencurve.numerics.pca import principal_components
 from eigencurve.numerics.threads import blas_threads
 
-#: The splines are chosen on at most these many curves and cells, and on no fewer than eight curves.
-_EXAMPLES, _EXAMPLE_CELLS = 200, 2_000_000
 #: The search for real components starts with this many, and no more of them predict gaps.
 _USUAL_RANK = 20
 #: The largest eigenvalue of pure noise strays about this far beyond its edge.
@@ -40,17 +41,6 @@ _COST_OF_FREEDOM = 2 * 1.4
 _TILT_POWER = 4
 #: ...but by at most this, in units of 1 / sqrt(n), the sampling error of a log eigenvalue.
 _TILT_CAP = 4
-
-
-class _Projection(NamedTuple):
-    """The sample in multiples of `unit`: centred spline `coordinates`, and each cell's moments."""
-
-    splines: SplineCoordinates
-    unit: float
-    coordinates: Array
-    mean: Array
-    variance: Array
-    examples: Array
 
 
 class _Tuning(NamedTuple):
@@ -73,12 +63,13 @@ def estimate_smooth(
 ) -> Estimate:
     weights = space.domain.weights
     selection = resolved(selection, rows, weights)
-    sample = _project(rows, space.domain)
+    sample = project_on_splines(rows, space.domain)
     tuning = _tuned(sample, selection, penalty)
     eigenvalues, basis = _modes(sample, tuning)
-    mean, noise, real = _smooth_mean(sample, tuning.noise, penalty)[0], tuning.noise, tuning.real
+    mean, _ = _smooth_mean(sample, tuning.noise, penalty)
 
-    noise, variance = noise * sample.unit**2, sample.variance * sample.unit**2
+    real = tuning.real
+    noise, variance = tuning.noise * sample.unit**2, sample.variance * sample.unit**2
     signal = variance - noise if real else variance  # of pure noise, no share is large
     total = max(float(signal @ weights), float(eigenvalues.sum()))
     rank = max(factor_rank(*rows.shape), min(real, _USUAL_RANK))
@@ -103,7 +94,7 @@ def smooth_refitter(
     values: Array, domain: Domain, selection: Selection, penalty: float | None
 ) -> Refitter:
     """Resamples in spline coordinates, with the noise and the penalties of the whole sample."""
-    sample = _project(Rows(values), domain)
+    sample = project_on_splines(Rows(values), domain)
     tuning = _tuned(sample, selection, penalty)
     mean, kept_of_mean = _smooth_mean(sample, tuning.noise, penalty)
     lengths = np.square(values - values.mean(axis=0)) @ domain.weights
@@ -121,9 +112,9 @@ def smooth_refitter(
     return refit
 
 
-def _tuned(sample: _Projection, selection: Selection, penalty: float | None) -> _Tuning:
-    noise = _estimate_noise(sample)
-    shrink = _curve_shrinkage(sample, noise)
+def _tuned(sample: Projection, selection: Selection, penalty: float | None) -> _Tuning:
+    noise = estimate_noise(sample)
+    shrink = curve_shrinkage(sample, noise)
     probes, real = _probes(sample.coordinates, shrink, noise, selection.goal)
     factor, signal = _unbiased_factor(sample.coordinates, probes, noise)
     if not len(factor):
@@ -135,7 +126,7 @@ def _tuned(sample: _Projection, selection: Selection, penalty: float | None) -> 
     return _Tuning(noise, shrink, probes, real, np.array(kept), penalty is None)
 
 
-def _modes(sample: _Projection, tuning: _Tuning) -> tuple[Array, Array]:
+def _modes(sample: Projection, tuning: _Tuning) -> tuple[Array, Array]:
     """Smooth each row of the factor by itself, then make them orthonormal on the grid."""
     factor = _unbiased_factor(sample.coordinates, tuning.probes, tuning.noise)[0]
     count = min(len(factor), len(tuning.kept))
@@ -150,57 +141,6 @@ def _modes(sample: _Projection, tuning: _Tuning) -> tuple[Array, Array]:
             sample, eigenvalues[real], basis[real], tuning.shrink
         )
     return eigenvalues, basis
-
-
-def _project(rows: Rows, domain: Domain) -> _Projection:
-    """The one pass over the data."""
-    count, size = rows.shape
-    examples = rows.sample(max(min(_EXAMPLES, _EXAMPLE_CELLS // size), 8)).astype(float)
-    if not np.isfinite(examples).all():
-        raise NotFinite
-    origin = examples.mean(axis=0)
-    unit = float(np.abs(examples - origin).max()) or 1.0
-    shift = Shift(origin, 1 / unit)
-    examples = shift(examples)
-    splines = SplineCoordinates.suited(domain, examples, origin)
-    task = partial(_project_block, splines, shift)
-    (sums, squares), coordinates = rows.sweep(task, len(splines.roughness))
-    if not np.isfinite(squares).all():
-        raise NotFinite
-    variance = (squares - sums**2 / count) / (count - 1)
-    if unit**2 * variance.max() <= (1e-15 * np.abs(origin).max()) ** 2:
-        raise ValueError(NO_VARIATION)
-    coordinates -= coordinates.mean(axis=0)
-    return _Projection(splines, unit, coordinates, origin / unit + sums / count, variance, examples)
-
-
-@np.errstate(all="ignore")
-def _project_block(splines: SplineCoordinates, shift: Shift, block: Array) -> tuple[Sums, Array]:
-    block = shift(block)
-    return [block.sum(axis=0), np.einsum("ij,ij->j", block, block)], splines.coordinates(block)
-
-
-def _estimate_noise(sample: _Projection) -> float:
-    """The variance per dimension in the roughest third of the space, splines and beyond."""
-    splines = sample.splines
-    edge = np.sort(splines.roughness)[: 2 * splines.points // 3][-1]
-    smoothest = np.flatnonzero(splines.roughness <= edge)
-    rough_dimensions = splines.points - len(smoothest)
-    if splines.nearest is None:
-        smooth_variance = sample.coordinates[:, smoothest].var(axis=0, ddof=1).sum()
-        return max(float(sample.variance.sum() - smooth_variance), 0.0) / rough_dimensions
-    # Borrowed cells spoil that difference, so the residuals of the examples are measured instead.
-    smooth = np.zeros((len(sample.examples), len(splines.roughness)))
-    smooth[:, smoothest] = splines.coordinates(sample.examples)[:, smoothest]
-    residuals = sample.examples - splines.functions(smooth)
-    return float(residuals.var(axis=0, ddof=1).mean()) * splines.points / rough_dimensions
-
-
-def _curve_shrinkage(sample: _Projection, noise: float) -> Array:
-    roughness, points = sample.splines.roughness, sample.splines.points
-    power = sample.coordinates.var(axis=0, ddof=1)
-    beyond_splines = noise * (points - len(power))
-    return 1 / (1 + gcv_penalty(roughness, power, beyond_splines, points) * roughness)
 
 
 def _probes(coordinates: Array, shrink: Array, noise: float, goal: Goal) -> tuple[Array, int]:
@@ -239,7 +179,7 @@ def _kept(values: Array, noise: float, roughness: Array, penalty: float | None) 
 
 
 def _favour_smooth(
-    sample: _Projection, eigenvalues: Array, basis: Array, shrink: Array
+    sample: Projection, eigenvalues: Array, basis: Array, shrink: Array
 ) -> tuple[Array, Array]:
     """Turn modes of similar variance so that the smoother comes first (after Silverman 1996).
 
@@ -259,7 +199,7 @@ def _favour_smooth(
     return isotonic_regression(eigenvalues @ rotation**2, increasing=False).x, rotation.T @ basis
 
 
-def _smooth_mean(sample: _Projection, noise: float, penalty: float | None) -> tuple[Array, Array]:
+def _smooth_mean(sample: Projection, noise: float, penalty: float | None) -> tuple[Array, Array]:
     """The mean, and the share of each coordinate that it keeps.
 
     What the splines miss of it is noise, unless their number reached its limit.
