@@ -52,9 +52,9 @@ def calibrate(values: Array, order: Array, points: Array) -> Calibration:
     """For curves whose columns, in this `order`, are at the ascending `points`."""
     values = values[evenly(len(values), max(_MAX_CELLS // len(points), 3 * _FEW_CURVES))][:, order]
     gaps = np.isnan(values)
-    if gaps.mean() < _LEAST_SHARE or (
-        len(values) > _FEW_CURVES and _long_share(gaps) < _LEAST_SHARE
-    ):
+    if gaps.mean() < _LEAST_SHARE:
+        return Calibration()
+    if len(values) > _FEW_CURVES and _long_share(gaps) < _LEAST_SHARE:
         return Calibration()
     values = values[np.argsort(np.nanmean(values - _column_means(values), axis=1), kind="stable")]
     hidden, unit = _more_gaps(np.isnan(values)), np.nanmax(np.abs(values - _column_means(values)))

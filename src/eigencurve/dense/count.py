@@ -51,9 +51,8 @@ def _real_modes(spectrum: Spectrum, count: int, domain: Domain, curves: int) -> 
     )
     beyond = np.zeros(count, bool)
     for k in reversed(range(count)):
-        beyond[k] = _is_beyond_noise(values[k], k + 1, left, domain, curves) or _is_smooth(
-            shapes[k], domain
-        )
+        is_large = _is_beyond_noise(values[k], k + 1, left, domain, curves)
+        beyond[k] = is_large or _is_smooth(shapes[k], domain)
         beyond[k] &= not _is_one_wild_value(spectrum, k, domain)
         if beyond[k] and k < rank // 2:
             break  # it vouches for those before it

@@ -14,11 +14,9 @@ _MAX_CELLS = 20_000_000
 
 def resolved(selection: Selection, rows: Rows, weights: Array) -> Selection:
     """The selection, with "cv" turned into a count."""
-    return (
-        Selection.of(_best_rank(rows, weights, selection.units))
-        if selection.rule == "cv"
-        else selection
-    )
+    if selection.rule != "cv":
+        return selection
+    return Selection.of(_best_rank(rows, weights, selection.units))
 
 
 def _best_rank(rows: Rows, weights: Array, units: Array | None) -> int:

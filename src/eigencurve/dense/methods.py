@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.data import Curves, Domain
+from eigencurve.data import Axis, Curves, Domain
 from eigencurve.data.intake import Sample, as_curves
 from eigencurve.dense.assessment import assess
 from eigencurve.dense.complete import estimate_complete
@@ -14,6 +14,7 @@ from eigencurve.dense.gappy import estimate_gappy
 from eigencurve.dense.smooth import estimate_smooth, smooth_refitter
 from eigencurve.model import Estimate, Method, Model, Selection, assemble
 from eigencurve.model.assembly import Trial
+from eigencurve.model.checks import Verdict
 from eigencurve.model.model import UNSEEN_POINTS, Refit, Refitter
 from eigencurve.model.space import Space
 from eigencurve.numerics import Array
@@ -66,24 +67,27 @@ class OnGrid(Method):
             notes = (f"{unseen.sum():,} points are missing in every curve, and stay NaN.",)
         space = self.space(curves, domain)
         rows = space.encode(curves.rows.select(domain.cells))
-        axis, outdone = domain.compact().axes[0] if domain.is_curve else None, False
-        if gaps[~unseen].any():
-            filled = complete(rows, axis)
-            estimate = self.estimate_filled(filled, space, selection)
-            method, estimate = (
-                self.for_gaps(),
-                estimate._replace(converged=filled.factors.converged),
-            )
-            if axis is not None and filled.factors.variance.any():
-                verdict = assess(filled, estimate.centre, axis)
-                outdone = filled.calibration.loses_to_lines
-                estimate, notes = (
-                    estimate._replace(failures=verdict.failures),
-                    notes + verdict.notes,
-                )
-        else:
-            method, estimate = self, self.estimate(rows, space, selection)
-        return Trial(method, estimate._replace(notes=(*notes, *estimate.notes)), curves, outdone)
+        if not gaps[~unseen].any():
+            estimate = self.estimate(rows, space, selection)
+            return Trial(self, estimate._replace(notes=(*notes, *estimate.notes)), curves)
+
+        axis = _axis_of(domain)
+        filled = complete(rows, axis)
+        estimate = self.estimate_filled(filled, space, selection)
+        verdict, outdone = Verdict((), ()), False
+        if axis is not None and filled.factors.variance.any():
+            verdict = assess(filled, estimate.centre, axis)
+            outdone = filled.calibration.loses_to_lines
+        estimate = estimate._replace(
+            converged=filled.factors.converged,
+            failures=verdict.failures,
+            notes=(*notes, *verdict.notes, *estimate.notes),
+        )
+        return Trial(self.for_gaps(), estimate, curves, outdone)
+
+
+def _axis_of(domain: Domain) -> Axis | None:
+    return domain.compact().axes[0] if domain.is_curve else None
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class _OnCurves(OnGrid):
         seen = ~np.isnan(values)
         if seen.all():
             return self.complete_refitter(curves, domain, selection)
-        filled = complete(Rows(values), domain.compact().axes[0] if domain.is_curve else None)
+        filled = complete(Rows(values), _axis_of(domain))
 
         def refit(rows: Array) -> Refit:
             if not seen[rows].any(axis=0).all():

@@ -96,8 +96,7 @@ class _Densities(_Transformed):
         refuse_options(
             "to densities, whose location and spread it would erase", normalise=normalise
         )
-        sample = as_sample(self.taken(data), grid, dim)
-        sample = intake.periods_as_readings(sample)
+        sample = intake.periods_as_readings(as_sample(self.taken(data), grid, dim))
         if not isinstance(sample, SparseCurves):
             intake.check_is_table(sample)
             return intake.from_table(sample)

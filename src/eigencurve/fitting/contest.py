@@ -39,10 +39,9 @@ def grid_goes_first(visits: SparseCurves, axis: Axis) -> bool:
     """Whether splines have little to offer. Only they discount gross errors, so none may show."""
     seen = len(visits.times) / (len(visits) * len(axis))
     many_pairs = seen >= _MOSTLY_SEEN and len(visits) * seen**2 >= _PAIRS_FOR_A_POINT * len(axis)
-    many_pairs = many_pairs and len(visits.times) > _SLOW_SPLINES
-    return (many_pairs or Likelihood.saves_nothing(visits, axis)) and not gross.isolated(
-        visits
-    ).any()
+    is_slow = len(visits.times) > _SLOW_SPLINES
+    little_to_offer = (many_pairs and is_slow) or Likelihood.saves_nothing(visits, axis)
+    return little_to_offer and not gross.isolated(visits).any()
 
 
 def worth_a_contest(visits: SparseCurves, axis: Axis, splines: Trial) -> bool:

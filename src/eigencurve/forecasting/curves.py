@@ -161,8 +161,8 @@ def forecast(
         )
     if current is not None:
         notes.append("The first step completes the last curve, from what has been seen of it.")
-    labels, band = calendar.labels(offsets), map(shown, (fitted, fitted - width, fitted + width))
-    fitted, lower, upper = band
+    fitted, lower, upper = map(shown, (fitted, fitted - width, fitted + width))
+    labels = calendar.labels(offsets)
     return Forecast(
         shown_model, labels, fitted, lower, upper, level, season, backtest, tuple(notes)
     )

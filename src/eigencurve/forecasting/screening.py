@@ -26,6 +26,5 @@ def without_gross_errors(curves: Curves) -> tuple[Curves, list[str]]:
         return curves, []
     where = labels.listed(labels.as_text(curves.ids[is_stray.any(axis=1)]), str)
     note = f"Values far beyond all the others count as missing: {is_stray.sum():,}, in {where}."
-    return curves.with_values(np.where(is_stray, np.nan, values).reshape(curves.values.shape)), [
-        note
-    ]
+    screened = np.where(is_stray, np.nan, values).reshape(curves.values.shape)
+    return curves.with_values(screened), [note]

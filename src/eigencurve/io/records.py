@@ -54,9 +54,8 @@ class Record:
     def __init__(self, tag: str, kind: Any, keys: str = "", /, **renamed: str) -> None:
         self.tag, self.kind = tag, kind
         self.fields = {key: key for key in keys.split()} | renamed
-        if unmatched := {field.name for field in dataclasses.fields(kind)} ^ {
-            *self.fields.values()
-        }:
+        own = {field.name for field in dataclasses.fields(kind)}
+        if unmatched := own ^ set(self.fields.values()):
             raise TypeError(f"The record {tag!r} and its class differ in {sorted(unmatched)}.")
 
 

@@ -83,9 +83,8 @@ def check(residuals: Residuals, scores: Array, axis: Axis) -> Verdict:
         failures.append(f"its residuals do not average zero near {when(wrong)}")
     large = bins.mean(np.abs(residuals.standardised) > _LARGE)
     chance = _BEYOND_CHANCE * np.sqrt(_USUAL_LARGE * (1 - _USUAL_LARGE) / bins.counts)
-    if (
-        wrong := large * (large > _USUAL_LARGE + np.maximum(2 * chance, _MANY_LARGE - _USUAL_LARGE))
-    ).any():
+    most = _USUAL_LARGE + np.maximum(2 * chance, _MANY_LARGE - _USUAL_LARGE)
+    if (wrong := large * (large > most)).any():
         failures.append(f"its residuals are far too large near {when(wrong)}")
 
     centres = np.abs(scores.mean(axis=0))
@@ -124,9 +123,8 @@ def _dropout(residuals: Residuals, subjects: int, axis: Axis) -> str | None:
     remaining, differences = len(np.unique(residuals.subjects[late])), residuals.from_mean[late]
     unit = np.abs(differences).max() + 1e-300
     shift = np.mean(differences / unit) / (np.std(differences / unit) + 1e-300)
-    if not _FEW <= remaining <= _NEARLY_ALL * subjects or abs(shift) < max(
-        _MATTERS, 3 / np.sqrt(remaining)
-    ):
+    some_dropped_out = _FEW <= remaining <= _NEARLY_ALL * subjects
+    if not some_dropped_out or abs(shift) < max(_MATTERS, 3 / np.sqrt(remaining)):
         return None
     return (
         f"After {axis.show(np.array([start]), 4)[0]}, the mean lies {abs(differences.mean()):.3g} "

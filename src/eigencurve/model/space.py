@@ -57,9 +57,11 @@ class Space:
     def moved(self, old: Domain, new: Domain) -> tuple["Space", Callable[[Array], Array]]:
         """This space for data on a new grid, and the map that takes points there."""
         cells = slice(None) if new.cells is None else new.cells
-        return replace(self, domain=new), lambda points: old.interpolate(points, new.axes)[
-            ..., cells
-        ]
+
+        def move(points: Array) -> Array:
+            return old.interpolate(points, new.axes)[..., cells]
+
+        return replace(self, domain=new), move
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,9 +57,8 @@ def isolated(visits: SparseCurves) -> Array:
     # A subject who is far from the others at every visit is just large, unless it repeats one code.
     starts = visits.starts[:-1]
     nearest = np.minimum.reduceat(distances, starts).repeat(visits.counts)
-    constant = np.minimum.reduceat(visits.values, starts) == np.maximum.reduceat(
-        visits.values, starts
-    )
+    lowest = np.minimum.reduceat(visits.values, starts)
+    constant = lowest == np.maximum.reduceat(visits.values, starts)
     return found & ((nearest < distances / 2) | constant.repeat(visits.counts))
 
 

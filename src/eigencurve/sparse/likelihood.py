@@ -28,8 +28,8 @@ from eigencurve.sparse.clock import POINTS
 WEIGHTS = quadrature.trapezoid(POINTS)
 #: Of the rough part. Visits hardly tell it apart from the size of that part, so it is fixed.
 CORRELATION_LENGTH = 0.25
-#: The degree of the polynomial for the log noise variance.
-_NOISE_SHAPES = 4
+#: Of the polynomial for the log noise variance.
+_NOISE_DEGREE = 4
 _LEAST_NOISE = 1e-5  # below this, the fit would chase the error of its own splines
 #: Visits in a batch: its arrays fit in the cache. Large samples take three times as many.
 _BATCH, _LARGE_SAMPLE = 3000, 100_000
@@ -82,7 +82,7 @@ class Design:
         if self.periodic:
             waves = np.exp(2j * np.pi * np.outer(POINTS, [1, 2]))
             return np.column_stack([np.ones(len(POINTS)), waves.view(float)])
-        return np.polynomial.legendre.legvander(2 * POINTS - 1, _NOISE_SHAPES)
+        return np.polynomial.legendre.legvander(2 * POINTS - 1, _NOISE_DEGREE)
 
 
 @dataclass(frozen=True, eq=False)

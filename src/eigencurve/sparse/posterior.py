@@ -15,9 +15,8 @@ _SPARE_COLUMNS = 2
 
 def _normal(covariance: Array, generator: np.random.Generator, *shape: int) -> Array:
     """Pairs of opposite draws, so that their mean is exactly zero."""
-    half = generator.standard_normal((_DRAWS // 2, *shape, len(covariance))) @ symmetric_root(
-        covariance
-    )
+    normals = generator.standard_normal((_DRAWS // 2, *shape, len(covariance)))
+    half = normals @ symmetric_root(covariance)
     return np.concatenate([half, -half])
 
 

@@ -23,9 +23,8 @@ def rough_mean(visits: SparseCurves, splines: Splines) -> tuple[Array, Array]:
     penalty = np.diag(splines.roughness / splines.roughness[-1] + 1e-6)
     normal = used.T @ (used * counts[counts > 0, None]) + penalty
     coefficients = np.linalg.solve(normal, sums @ splines.functions)
-    return coefficients, visits.values - np.interp(
-        visits.times, POINTS, splines.functions @ coefficients
-    )
+    fitted = np.interp(visits.times, POINTS, splines.functions @ coefficients)
+    return coefficients, visits.values - fitted
 
 
 def moment_start(visits: SparseCurves, design: Design, most: int) -> Parameters:
