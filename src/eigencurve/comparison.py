@@ -47,6 +47,12 @@ def compare(
     subjects : array of shape (n,), or the name of a covariate, optional
         Whose curve each one is, if the data does not say.
 
+    Returns
+    -------
+    Effect
+        With `estimate`, `lower` and `upper` of shape grid_shape, or (groups - 1, *grid_shape) for
+        more than two groups; and a `p_value`.
+
     Examples
     --------
     >>> import eigencurve as ec

@@ -69,6 +69,12 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     climate science and factor analysis. The scores then stay uncorrelated, and the components have
     unit length but are not orthogonal.
 
+    Returns
+    -------
+    Model
+        With `components` of shape (K, *grid_shape), `scores` (n, K) and `score_covariance` (K, K).
+        An effect's shifts are those of the rotated modes, and have no p-values.
+
     Examples
     --------
     >>> import eigencurve as ec

@@ -80,6 +80,11 @@ def fit(
         samples. The mean, modes, reconstructions and bands are then possible values. Components,
         eigenvalues, scores and effects are on the latent scale: logarithms, or log odds.
 
+    Returns
+    -------
+    Model
+        With `components` of shape (K, *grid_shape), `eigenvalues` (K,) and `scores` (n, K).
+
     Examples
     --------
     >>> import eigencurve as ec

@@ -48,6 +48,11 @@ def fit_multivariate(
     n_components, dim, robust
         As for `fit`.
 
+    Returns
+    -------
+    Model
+        With `scores` of shape (n, K). Each part has `components` of shape (K, *its grid_shape).
+
     Examples
     --------
     >>> import eigencurve as ec

@@ -21,11 +21,21 @@ def pca(
     *,
     robust: bool = False,
 ) -> Model:
-    """PCA of vectors: an array, or a data frame whose numeric columns are the variables.
+    """PCA of vectors.
 
-    With `scale`, each variable is divided by its standard deviation. Components and scores are
-    then in those units; `mean`, `modes` and reconstructions stay in the table's own. `robust` is as
-    in `fit`.
+    Parameters
+    ----------
+    table : array of shape (n, p), or a data frame whose numeric columns are the variables
+    scale : bool
+        Divide each variable by its standard deviation. Components and scores are then in those
+        units; `mean`, `modes` and reconstructions stay in the table's own.
+    n_components, robust
+        As for `fit`.
+
+    Returns
+    -------
+    Model
+        With `components` of shape (K, p), `eigenvalues` (K,) and `scores` (n, K).
 
     Examples
     --------

@@ -96,12 +96,22 @@ def forecast(
 
     Parameters
     ----------
+    data : array of shape (n, *grid_shape), data frame or Curves
+    grid
+        As for `fit`.
+    steps : int
+        How many periods ahead.
     season : int, optional
         The periods in a season, or 1 for none. Dates give 7 for days, 5 for working days, 12 for
         months, and so on.
     family : "gaussian" or "lognormal"
         The second forecasts the logarithms, and takes them back. Counts need neither: their
         forecasts and bands stop at zero.
+
+    Returns
+    -------
+    Forecast
+        With `fitted`, `lower` and `upper` of shape (steps, *grid_shape).
 
     Examples
     --------

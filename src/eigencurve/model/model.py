@@ -119,6 +119,20 @@ class Model(Expansion):
     noise_variance : float, or 0 if the method does not separate noise from signal
     scores : array of shape (n, K)
     method, settings : the name of the method, and the options that it ran with
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, n_components=3)
+    >>> model.components.shape, model.modes([-2, 2]).shape
+    ((3, 31), (3, 2, 31))
+    >>> model.inverse_transform(model.transform(heights[:5])).shape
+    (5, 31)
+    >>> model.truncate(2).at([2, 10, 18]).components.shape
+    (2, 3)
+    >>> model.trajectories(ec.SparseCurves(["Ann", "Ann"], [2, 6], [87, 116])).upper.shape
+    (1, 31)
     """
 
     recipe: Method
@@ -174,7 +188,7 @@ class Model(Expansion):
         return self.scorer.scores(self, self.conform(data))
 
     def reconstruct(self, data: Any) -> Array:
-        """Curves as the kept components describe them."""
+        """The (n, *grid_shape) curves as the kept components describe them."""
         sample = self.scorer.conform(self, data)
         points = self.centre + self.transform(sample) @ self.basis
         return self._show(points if sample.is_adjusted else points + self.covariates_part(sample))

@@ -139,6 +139,11 @@ def fit_multilevel(
     smooth : bool or float, optional
         The default is to take out white noise, if it is over about 3% of the variance.
 
+    Returns
+    -------
+    Levels
+        With the models `between`, whose scores are (subjects, K), and `within`, (n, L).
+
     Examples
     --------
     >>> import eigencurve as ec
