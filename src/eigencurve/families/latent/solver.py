@@ -148,7 +148,7 @@ def _maximise(state: State, sums: Sums) -> State:
     )
     smoothing = design.roughness[splines] * state.penalties[columns]
     prior = smoothing + np.where(columns, _FACTOR_PRIOR, _MEAN_PRIOR) ** -2
-    covariance = positive_inverse(information + np.diag(prior))
+    covariance = np.ascontiguousarray(positive_inverse(information + np.diag(prior)))
     slopes = (design.basis.T @ sums.slopes)[splines, columns] - prior * old[splines, columns]
     step = np.zeros_like(old)
     step[splines, columns] = covariance @ slopes
