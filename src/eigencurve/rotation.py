@@ -3,15 +3,14 @@
 import itertools
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from eigencurve.data import Domain
 from eigencurve.data.intake import Sample
-from eigencurve.model import Method, Model, Selection
+from eigencurve.model import Model, Selection
 from eigencurve.model.assembly import signs
-from eigencurve.model.view import View
+from eigencurve.model.wrapping import Wrapping
 from eigencurve.numerics import Array
 from eigencurve.numerics.eigen import symmetric_root
 
@@ -21,33 +20,18 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Rotated(Method):
+class Rotated(Wrapping):
     """Varimax of another method's first `count` modes. A selection picks from the rotated ones."""
 
-    inner: Method
     count: int
     scaled: bool = False
+
+    nested = True
 
     @property
     def remarks(self) -> tuple[str, ...]:
         effect = "they are not orthogonal" if self.scaled else "their scores are correlated"
         return (*self.inner.remarks, f"The modes are rotated, so {effect}.")
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def title(self) -> str:
-        return self.inner.title
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.inner.settings
-
-    @property
-    def view(self) -> View:
-        return self.inner.view
 
     def fit(self, sample: Sample, domain: Domain, selection: Selection) -> Model:
         rotated = varimax(
@@ -85,6 +69,12 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     climate science and factor analysis. The scores then stay uncorrelated, and the components have
     unit length but are not orthogonal.
 
+    Returns
+    -------
+    Model
+        With `components` of shape (K, *grid_shape), `scores` (n, K) and `score_covariance` (K, K).
+        An effect's shifts are those of the rotated modes, and have no p-values.
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -92,6 +82,10 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     >>> ec.varimax(ec.fit(heights, age, 3)).components.shape
     (3, 31)
     """
+    if not isinstance(model, Model):
+        raise ValueError(
+            f"varimax takes a model, as from ec.fit or ec.pca, not {type(model).__name__}."
+        )
     if not model.n_components:
         raise ValueError("The model has no modes to rotate.")
     if model.dual_basis is not None:
@@ -102,6 +96,7 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
     flips = signs(mixing[order] @ model.basis, model.space.domain)
     mixing, unmixing = mixing[order] * flips[:, None], unmixing[:, order] * flips
     covariance = unmixing.T @ model.score_spread @ unmixing
+    turn = np.sqrt(model.eigenvalues)[:, None] * unmixing / np.sqrt(covariance.diagonal())
     if not converged:
         warnings.warn("The rotation did not converge.", RuntimeWarning, stacklevel=2)
     return replace(
@@ -113,6 +108,7 @@ def varimax(model: Model, *, scaled: bool = False) -> Model:
         scores=model.scores @ unmixing,
         score_covariance=covariance,
         converged=model.converged and converged,
+        adjustment=model.adjustment and model.adjustment.rotated(turn),
     )
 
 

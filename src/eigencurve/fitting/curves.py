@@ -17,6 +17,7 @@ from eigencurve.families import Family, Plan
 from eigencurve.fitting.choice import Request, fit_curves, fit_robustly, fit_visits, placed
 from eigencurve.fitting.variables import pca
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 
 METHODS = ("auto", "dense", "likelihood", "pace")
 
@@ -79,6 +80,11 @@ def fit(
         samples. The mean, modes, reconstructions and bands are then possible values. Components,
         eigenvalues, scores and effects are on the latent scale: logarithms, or log odds.
 
+    Returns
+    -------
+    Model
+        With `components` of shape (K, *grid_shape), `eigenvalues` (K,) and `scores` (n, K).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -86,6 +92,7 @@ def fit(
     >>> ec.fit(heights, age, n_components=2).explained_variance_ratio.round(3)
     array([0.81 , 0.135])
     """
+    refuse_model(data, "fit")
     check_choice(method, "method", METHODS)
     selection = Selection.of(n_components)
     if not isinstance(smooth, bool | np.bool_):

@@ -13,6 +13,7 @@ from eigencurve.dense.variables import Multivariate
 from eigencurve.fitting.curves import fit
 from eigencurve.joint.method import ALL_MODES, fit_jointly
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 from eigencurve.robust import robustly
 
 
@@ -47,6 +48,11 @@ def fit_multivariate(
     n_components, dim, robust
         As for `fit`.
 
+    Returns
+    -------
+    Model
+        With `scores` of shape (n, K). Each part has `components` of shape (K, *its grid_shape).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -78,6 +84,7 @@ def fit_multivariate(
 
 
 def _sample_of(name: str, data: Any, dim: str | None) -> Sample:
+    refuse_model(data, "fit_multivariate")
     sample = copy.copy(two_or_more(as_sample(data, None, dim)))
     if sample.value_label == "value":
         sample.value_label = name

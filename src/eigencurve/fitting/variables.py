@@ -7,6 +7,7 @@ from eigencurve.data.intake import two_or_more
 from eigencurve.data.variables import as_variables
 from eigencurve.dense.variables import Vector
 from eigencurve.model import Model, Selection
+from eigencurve.model.model import refuse_model
 from eigencurve.robust import robustly
 
 #: A variable with this share of a mode rules it.
@@ -20,11 +21,21 @@ def pca(
     *,
     robust: bool = False,
 ) -> Model:
-    """PCA of vectors: an array, or a data frame whose numeric columns are the variables.
+    """PCA of vectors.
 
-    With `scale`, each variable is divided by its standard deviation. Components and scores are
-    then in those units; `mean`, `modes` and reconstructions stay in the table's own. `robust` is as
-    in `fit`.
+    Parameters
+    ----------
+    table : array of shape (n, p), or a data frame whose numeric columns are the variables
+    scale : bool
+        Divide each variable by its standard deviation. Components and scores are then in those
+        units; `mean`, `modes` and reconstructions stay in the table's own.
+    n_components, robust
+        As for `fit`.
+
+    Returns
+    -------
+    Model
+        With `components` of shape (K, p), `eigenvalues` (K,) and `scores` (n, K).
 
     Examples
     --------
@@ -32,6 +43,7 @@ def pca(
     >>> ec.pca({"height": [1, 2, 3], "weight": [2, 4, 6]}).eigenvalues
     array([5.])
     """
+    refuse_model(table, "pca")
     selection = Selection.of(n_components)
     variables = two_or_more(as_variables(table))
     model = robustly(Vector(bool(scale)), robust).fit(variables, variables.domain(), selection)

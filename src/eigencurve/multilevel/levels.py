@@ -8,13 +8,14 @@ import numpy as np
 
 from eigencurve import families
 from eigencurve.data import Curves
-from eigencurve.data.arrays import as_column, first_seen, named_columns
+from eigencurve.data.arrays import as_column, first_seen
 from eigencurve.data.checks import check_count
 from eigencurve.data.intake import Sample, as_sample
-from eigencurve.effects.adjusted import with_covariates
+from eigencurve.effects.adjusted import with_columns, with_covariates
 from eigencurve.fitting import fit
 from eigencurve.model import Model, Selection
 from eigencurve.model.adjustment import Effect
+from eigencurve.model.model import refuse_model
 from eigencurve.model.summary import percent
 from eigencurve.multilevel.level import Level, LevelScorer
 from eigencurve.multilevel.split import Split
@@ -138,6 +139,11 @@ def fit_multilevel(
     smooth : bool or float, optional
         The default is to take out white noise, if it is over about 3% of the variance.
 
+    Returns
+    -------
+    Levels
+        With the models `between`, whose scores are (subjects, K), and `within`, (n, L).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -147,6 +153,7 @@ def fit_multilevel(
     >>> round(levels.between_share, 1), levels.between.scores.shape
     (0.5, (200, 1))
     """
+    refuse_model(data, "fit_multilevel")
     counts = n_components if isinstance(n_components, tuple | list) else (n_components,) * 2
     selections = [Selection.of(count) for count in counts]
     if len(selections) != 2 or any(selection.rule == "cv" for selection in selections):
@@ -158,7 +165,10 @@ def fit_multilevel(
     sample = copy.copy(chosen.latent(as_sample(data, grid)))
     sample.roster = sample.roster.with_design(subjects, None)
     _check_repeats(sample)
-    occasion = _as_covariate(occasions, sample)
+    occasion = occasions
+    if not isinstance(occasions, str | None):
+        occasion, column = "occasion", sample.roster.column_of(occasions, "occasions")
+        sample = with_columns(sample, {occasion: as_column(column)})
     sample, names = with_covariates(sample, [] if covariates is None else covariates)
     method = "auto"
     if isinstance(sample, Curves):
@@ -210,12 +220,3 @@ def _check_repeats(sample: Sample) -> None:
             f"Two levels need at least {_LEAST_FREEDOM} subjects and {_LEAST_FREEDOM} repeated "
             f"curves, not {subjects} and {len(sample) - subjects}."
         )
-
-
-def _as_covariate(occasions: Any, sample: Sample) -> str | None:
-    """The name of the covariate that holds the occasions, after adding it if need be."""
-    if occasions is None or isinstance(occasions, str):
-        return occasions
-    column = as_column(sample.roster.column_of(occasions, "occasions"))
-    sample.meta = {**named_columns(sample.meta), "occasion": column}
-    return "occasion"
