@@ -135,7 +135,7 @@ def commands(count, folder):
         "fit curves.csv --levels --subjects person",
         "fit binary.csv --family binomial",
         "compare curves.csv --by arm",
-        "forecast curves.csv",
+        "forecast curves.csv --exclude person",
         "inspect curves.csv",
     )
     return {f"eigencurve {line}": partial(run, line) for line in lines}
