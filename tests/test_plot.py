@@ -99,3 +99,14 @@ def test_every_plot_renders_with_labelled_axes(growth, count):
         first.figure.canvas.draw()
         assert first.get_xlabel()
         assert first.get_ylabel()
+
+
+def test_several_variables_share_one_legend_that_covers_no_panel(growth):
+    heights = growth[1]
+    model = ec.fit_multivariate({"height": heights, "gain": heights - heights[:, :1]}, 2)
+    axes = ec.plot.modes(model)
+    axes[0, 0].figure.draw_without_rendering()
+    (legend,) = [ax.get_legend() for ax in axes.flat if ax.get_legend()]
+    box = legend.get_window_extent()
+    assert not any(box.overlaps(ax.bbox) for ax in axes.flat)
+    assert box.x1 <= axes[0, 0].figure.bbox.x1

@@ -23,13 +23,15 @@ BLUE, RED = PALETTE[:2]
 INK, GREY = "#222222", "#8a8a8a"
 #: Cells without a value, which white would pass off as zero.
 _BLANK = "#cccccc"
+#: A legend with more entries would cover much of its panel.
 _MOST_INSIDE = 6
+#: More curves only darken a figure.
 MAX_CURVES = 300
 #: Of more variables, only the largest get a bar.
 MAX_BARS = 25
 MARKERS, _DASHES = "os^Dv", ("-", "--", ":", "-.")
-#: The letters in a line of an axis's label, and of a legend or a tick.
-_LABEL_LETTERS, _ENTRY_LETTERS = 34, 30
+#: The letters in a line of an axis's label or a legend, and of a tick or a colour bar.
+_LABEL_LETTERS, _TICK_LETTERS = 34, 30
 
 
 def colour(index: int) -> str:
@@ -48,7 +50,7 @@ def literal(text: object, letters: int = _LABEL_LETTERS) -> str:
 
 def entry(text: object) -> str:
     """For a legend, which would take a label that starts with _ for a hidden one."""
-    text = literal(text, _LABEL_LETTERS)
+    text = literal(text)
     return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
 
 
@@ -88,9 +90,7 @@ def label(side: Any, axis: Axis) -> None:
     side.set_label_text(literal(axis.label))
     if axis.names:
         step = -(-len(axis) // 30)
-        side.set_ticks(
-            axis.points[::step], [literal(n, _ENTRY_LETTERS) for n in axis.names[::step]]
-        )
+        side.set_ticks(axis.points[::step], [literal(n, _TICK_LETTERS) for n in axis.names[::step]])
         if side.axis_name == "x":
             plt.setp(side.get_ticklabels(), rotation=40, ha="right", rotation_mode="anchor")
     elif axis.unit == "date":
@@ -144,13 +144,13 @@ def bars(ax: Axes, domain: Domain, values: Array, limits: Array | None = None) -
     names, sizes = domain.variables or (), np.abs(np.nan_to_num(values))
     shown = np.argsort(-sizes, kind="stable")[:MAX_BARS]
     shown = shown[np.argsort(values[shown], kind="stable")]
-    rows, ticks = np.arange(len(shown)), [literal(names[at], _ENTRY_LETTERS) for at in shown]
+    rows, ticks = np.arange(len(shown)), [literal(names[at], _TICK_LETTERS) for at in shown]
     ax.barh(rows, values[shown], color=np.where(values[shown] < 0, BLUE, RED))
     if limits is not None:
         ax.hlines(rows, *limits[:, shown], color=INK, lw=1)
     ax.axvline(0, color=GREY, lw=0.6)
     ax.set_yticks(rows, ticks, size="small")
-    ax.set(xlabel=literal(domain.value_label, _ENTRY_LETTERS), ylim=(-0.6, len(shown) - 0.4))
+    ax.set(xlabel=literal(domain.value_label, _TICK_LETTERS), ylim=(-0.6, len(shown) - 0.4))
     if len(shown) < len(names):
         ax.set_ylabel(f"the {len(shown)} largest of {len(names):,} variables")
 
@@ -159,8 +159,8 @@ def make_room_for_bars(axes: Array, domains: list[Domain]) -> None:
     """Enlarge a new figure, so that each bar has room for its name."""
     figure = axes.flat[0].figure
     for names in filter(None, (domain.variables for domain in domains)):
-        lines = max(literal(name, _ENTRY_LETTERS).count("\n") + 1 for name in names)
-        letters = min(max(map(len, names)), _ENTRY_LETTERS)
+        lines = max(literal(name, _TICK_LETTERS).count("\n") + 1 for name in names)
+        letters = min(max(map(len, names)), _TICK_LETTERS)
         rows, columns = axes.shape
         needed = (
             columns * (2.4 + 0.075 * letters),
@@ -185,17 +185,19 @@ def images(axes: Array, domain: Domain, surfaces: Array, signed: bool = False) -
         label(ax.yaxis, rows)
         ax.set(aspect=aspect(rows, columns) or "auto", facecolor=_BLANK)
         ax.yaxis.set_inverted(is_picture(rows))
-    name = literal(domain.value_label, _ENTRY_LETTERS)
+    name = literal(domain.value_label, _TICK_LETTERS)
     axes[0].figure.colorbar(mesh, ax=list(axes), label=name, shrink=0.8)
 
 
-def legend(ax: Axes, **options: Any) -> None:
-    """A long one stands beside the axes, where it hides nothing."""
-    if len(ax.get_legend_handles_labels()[0]) > _MOST_INSIDE:
+def legend(ax: Axes, beside: bool = False, **options: Any) -> None:
+    """A long one always stands `beside` the axes, where it hides nothing."""
+    entries = len(ax.get_legend_handles_labels()[0])
+    if not entries:
+        return
+    if beside or entries > _MOST_INSIDE:
         options = {"loc": "upper left", "bbox_to_anchor": (1, 1), **options}
-    for handle in ax.legend(
-        fontsize="small", edgecolor="#dddddd", framealpha=0.6, **options
-    ).legend_handles:
+    drawn = ax.legend(fontsize="small", edgecolor="#dddddd", framealpha=0.6, **options)
+    for handle in drawn.legend_handles:
         if handle is not None:
             handle.set_alpha(1)
 

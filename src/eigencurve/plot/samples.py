@@ -79,8 +79,7 @@ def curves(data: Any, grid: Any = None, ax: Axes | None = None, *, color: Any = 
         name = by.name + f" ({drawn})" * bool(some)
         ax.figure.colorbar(scale, ax=ax, label=canvas.literal(name))
     _mean(ax, domain, sample, "mean", color=INK)
-    if ax.get_legend_handles_labels()[0]:
-        canvas.legend(ax)
+    canvas.legend(ax)
     return ax
 
 
@@ -161,8 +160,7 @@ def scores(
             ax.scatter(x[own], y[own], label=canvas.entry(name), **look, **style)
     if len(rows := model.scorer.left_out_rows):
         ax.plot(x[rows], y[rows], "x", color=INK, markersize=7, label="left out of the fit")
-    if ax.get_legend_handles_labels()[0]:
-        canvas.legend(ax, title=canvas.literal(by.name if by and by.levels else ""))
+    canvas.legend(ax, title=canvas.literal(by.name if by and by.levels else ""))
     return ax
 
 

@@ -47,5 +47,5 @@ def forecast(result: Forecast, data: Any = None, ax: Axes | None = None) -> Axes
     for step, (name, fitted) in enumerate(zip(result.ids, result.fitted)):
         label = f"{name}, with {result.level:.0%} band" if step == 0 else name
         canvas.lines(ax, domain, fitted, label, color=canvas.colour(step), lw=1 if step else 2)
-    canvas.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    canvas.legend(ax, beside=True)
     return ax

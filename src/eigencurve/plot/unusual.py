@@ -70,7 +70,7 @@ def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None
         if values.max() > _FAR_OUT:
             ax.set_yscale("symlog", linthresh=2)
         ax.set(ylabel=f"{name} / limit", ylim=(0, None))
-        canvas.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+        canvas.legend(ax, beside=True)
     canvas.label(column[-1, 0].xaxis, time)
     return canvas.returned(column)
 

@@ -73,11 +73,8 @@ def modes(
     has_bars = any(pane.form == "bars" for pane in parts)
     grid = canvas.panel_grid(axes, sum(heights), model.n_components, sharey=not has_bars and "row")
     for pane, rows in zip(parts, np.split(grid, np.cumsum(heights)[:-1])):
-        domain, own, ends = (
-            pane.domain,
-            pane.of(shapes),
-            None if limits is None else pane.of(limits),
-        )
+        domain, own = pane.domain, pane.of(shapes)
+        ends = None if limits is None else pane.of(limits)
         if pane.form == "bars":
             _loadings(rows[0], domain, own, ends, pane.of(scales), alpha)
             continue
@@ -93,6 +90,7 @@ def modes(
                 canvas.band(rows[0, k], domain.axes[0], lower, upper, (BLUE, RED)[side])
         for ax in rows[:, 1:].flat:
             ax.set_ylabel("")
+    _one_legend(grid)
     sentences = _sentences(model) if describe else [""] * model.n_components
     for k, ax in enumerate(grid[0]):
         lines = filter(None, [canvas.mode_title(model, k), sentences[k], ax.get_title()])
@@ -102,6 +100,15 @@ def modes(
         figure, added = grid[0, 0].figure, max(ax.get_title().count("\n") for ax in grid[0])
         figure.set_figheight(figure.get_figheight() + describe * added * _LINE_INCHES)
     return canvas.returned(grid)
+
+
+def _one_legend(grid: Array) -> None:
+    """Rows are drawn alike, so several share one, beside the first."""
+    rows = [row for row in grid if row[0].get_legend_handles_labels()[0]]
+    if len(rows) == 1:
+        canvas.legend(rows[0][0])
+    elif rows:
+        canvas.legend(rows[0][-1], beside=True)
 
 
 def _sentences(model: Model) -> list[str]:
@@ -131,7 +138,6 @@ def _extremes(row: Array, domain: Domain, shapes: Array, alpha: float) -> None:
         canvas.lines(ax, domain, plus, f"+{alpha:g} SD", color=RED)
         canvas.lines(ax, domain, mean, "mean", color=INK, lw=1)
         canvas.lines(ax, domain, minus, f"\N{MINUS SIGN}{alpha:g} SD", color=BLUE, ls="--")
-    canvas.legend(row[0])
 
 
 def _families(row: Array, domain: Domain, shapes: Array, alphas: Array) -> None:
