@@ -258,3 +258,14 @@ def test_a_mode_of_densities_is_said_in_quantiles(show):
     page = show(ec.fit(densities, n_components=1, family="density"), densities)
     assert "the median is 120 and" in texts(page, ".sentence")[0]
     assert "usually they are 100 and 51 to 149" in texts(page, ".sentence")[0]
+
+
+def test_large_numbers_are_written_out_and_a_cut_table_says_so_beside_it(show):
+    age, heights, _ = ec.datasets.load_growth()
+    model = ec.fit(100 * heights, age, 25)
+    page = show(model, 100 * heights, regression=ec.regress(model, 1e4 * heights[:, -1] ** 2))
+    variance = page.inner_text("#variance")
+    assert f"{float(f'{model.eigenvalues[0]:.5g}'):,.0f}" in variance
+    assert "The table shows the first 20 modes." in variance
+    assert "The table shows" not in page.inner_text("#modes")
+    assert "e+0" not in variance + page.inner_text("#regression")

@@ -12,7 +12,8 @@ from eigencurve.model.adjustment import Effect, lines_of
 from eigencurve.model.view import Chart, Layer
 from eigencurve.numerics import Array
 from eigencurve.report.charts import drawing
-from eigencurve.report.study import Part, Study, measure
+from eigencurve.report.parts import Part, measure
+from eigencurve.report.study import Study
 
 _MODES_OVER_TIME, _LATEST, _MOST_STEPS = 3, 7, 12
 

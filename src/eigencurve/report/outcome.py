@@ -9,7 +9,8 @@ from eigencurve.model.view import Chart, Layer
 from eigencurve.numerics import Array
 from eigencurve.regression import Regression
 from eigencurve.report.charts import Drawing, drawing
-from eigencurve.report.study import Part, Study, Table, measure
+from eigencurve.report.parts import Part, Table, measure, number
+from eigencurve.report.study import Study
 
 #: The points of one label are spread over this share of the way to the other.
 _JITTER = 0.5
@@ -42,29 +43,25 @@ def _is_validated(fit: Regression) -> bool:
 def _performance(fit: Regression) -> str:
     if not _is_validated(fit):
         return "It was not cross-validated."
-    measures = ", ".join(f"{name} {held:.3g}" for name, (_, held) in fit.measures.items())
+    measures = ", ".join(f"{name} {number(held)}" for name, (_, held) in fit.measures.items())
     return f"Cross-validated: {measures}."
 
 
-def _figure(value: float, digits: int = 3) -> str:
-    return f"{value:.{digits}g}" if np.isfinite(value) else "unknown"
-
-
 def _measures(fit: Regression) -> Table:
-    rows = [(name, *map(_figure, pair)) for name, pair in fit.measures.items()]
+    rows = [(name, *map(number, pair)) for name, pair in fit.measures.items()]
     return Table(("Measure", "As fitted", "Cross-validated"), rows)
 
 
 def _terms(fit: Regression) -> Table:
     rows = [
-        (term, _figure(estimate, 4), f"{_figure(lower)} to {_figure(upper)}", _p_value(p))
+        (term, number(estimate, 4), f"{number(lower)} to {number(upper)}", _p_value(p))
         for term, estimate, _, lower, upper, p in fit.table().itertuples()
     ]
     return Table(("Term", "Estimate", "95% interval", "p-value"), rows)
 
 
 def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else _figure(p, 2)
+    return "< 0.001" if p < 0.001 else number(p, 2)
 
 
 def _coefficient(study: Study, fit: Regression) -> Drawing:

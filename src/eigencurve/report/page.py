@@ -30,7 +30,8 @@ from eigencurve.regression import Regression
 from eigencurve.report import answers, modes, outcome, picked, scores
 from eigencurve.report import unusual as flagged
 from eigencurve.report.packing import packed
-from eigencurve.report.study import Part, Study
+from eigencurve.report.parts import Part, number
+from eigencurve.report.study import Study
 from eigencurve.uncertainty import Bootstrap
 
 #: In the order that they build on each other.
@@ -95,15 +96,22 @@ def write_report(
     sentences = [
         (mode_sentence(model, k), association_sentence(found)) for k, found in enumerate(associated)
     ]
-    summary, said = model.summary, lines_of(all_effects)
+    summary = model.summary
+    table = [
+        (mode, number(variance, 5), *shares)
+        for (mode, _, *shares), variance in zip(summary.table, model.eigenvalues)
+    ]
+    table_notes = [line for line in summary.remarks if line.startswith("The table ")]
+    said_elsewhere = [*table_notes, *lines_of(all_effects)]
     _write(
         path,
         title=title,
         study=study,
         headline=_with_noun(summary.headline, study),
         description=_with_noun(model.recipe.view.description(model, study.sample), study),
-        table=summary.table,
-        remarks=[line for line in summary.remarks if line not in said],
+        table=table,
+        table_notes=table_notes,
+        remarks=[line for line in summary.remarks if line not in said_elsewhere],
         sentences=sentences,
         bands=bands,
         has_bands=any("lower" in layer for layer in numbers["picked"][0]["layers"]),

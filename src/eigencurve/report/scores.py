@@ -10,7 +10,8 @@ from eigencurve.model.associations import Association, columns_like, strength
 from eigencurve.model.summary import percent
 from eigencurve.numerics import Array
 from eigencurve.report.modes import MAX_MODES
-from eigencurve.report.study import Study, colouring, measure
+from eigencurve.report.parts import colouring, measure
+from eigencurve.report.study import Study
 
 MOST_COLOURINGS = 60
 #: Each mode brings the arrows of these many of its variables.

@@ -1,7 +1,6 @@
 """What every part of the report draws on: the model, its data, and the rows that the page shows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
@@ -10,15 +9,12 @@ import numpy as np
 
 from eigencurve.data import Axis, Curves
 from eigencurve.data.arrays import evenly
-from eigencurve.data.groupings import Grouping
 from eigencurve.data.intake import Sample
 from eigencurve.data.panes import panes
 from eigencurve.data.wording import noun_of, plural, time_axis
 from eigencurve.diagnostics import Outliers, outliers
 from eigencurve.model import Model
-from eigencurve.model.view import Section
 from eigencurve.numerics import Array
-from eigencurve.report.charts import Drawing, drawing
 from eigencurve.report.packing import side
 
 _MOST_POINTS = 2000
@@ -135,50 +131,3 @@ class Study:
         """A `Chart`'s options for functions on the data's own scale."""
         name = "" if self.deviations is None else "SD"
         return {"origin": self.model.mean, "unit": self.deviations, "unit_name": name}
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A section of the page. Beside its `plots` of points stands the picked curve."""
-
-    name: str
-    title: str
-    hint: str
-    findings: Sequence[str] = ()
-    drawings: Sequence[Drawing] = ()
-    tables: Sequence[Table] = ()
-    plots: Sequence[dict[str, Any]] = ()
-    #: Shown under the picked curve.
-    with_picked: Sequence[Drawing] = ()
-    #: Rows that can be picked, in the columns of the list of outliers.
-    listing: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, section: Section) -> Self:
-        drawings = [drawing(chart) for chart in section.charts]
-        return cls(section.name, section.title, section.hint, section.findings, drawings)
-
-    @property
-    def numbers(self) -> dict[str, Any]:
-        """What the script needs of it."""
-        names = ("drawings", "plots", "with_picked", "listing")
-        return {name: getattr(self, name) for name in names}
-
-
-def measure(label: str, values: Array) -> dict[str, Any]:
-    """An axis of a plot of points."""
-    return {"label": label, "unit": "number", "values": values}
-
-
-def colouring(grouping: Grouping, rows: Array) -> dict[str, Any]:
-    """Groups are counted over the whole sample."""
-    content = {"name": grouping.name, "values": grouping.values[rows], "levels": grouping.levels}
-    if grouping.levels is None:
-        return content
-    return content | {"counts": np.bincount(grouping.values, minlength=len(grouping.levels))}

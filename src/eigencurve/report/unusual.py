@@ -13,7 +13,8 @@ from eigencurve.diagnostics import Outliers
 from eigencurve.model.view import Chart, Layer, at_visits
 from eigencurve.numerics import Array
 from eigencurve.report.charts import Frame, drawing
-from eigencurve.report.study import BLOCK_VALUES, Part, Study, colouring, measure
+from eigencurve.report.parts import Part, colouring, measure
+from eigencurve.report.study import BLOCK_VALUES, Study
 
 #: Beyond this multiple of a limit, a linear scale would hide the usual curves.
 _LINEAR_UP_TO = 6
