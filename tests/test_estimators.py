@@ -86,3 +86,31 @@ def test_labels_are_matched_by_id_and_blank_ones_left_out(growth):
 def test_the_regressor_stays_with_least_squares(growth):
     age, heights, meta = growth
     assert ec.FPCRegressor(3, age).fit(heights, meta["sex"] == "male").predict(heights).max() > 1
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize("estimator", [ec.FPCRegressor, ec.FPCClassifier])
+def test_scale_makes_predictions_from_a_table_free_of_its_units(estimator, as_frame):
+    generator = np.random.default_rng(0)
+    factor = generator.normal(size=120)
+    values = np.outer(factor, [1, 1, 1, 0]) + 0.3 * generator.normal(size=(120, 4))
+    y = factor if estimator is ec.FPCRegressor else np.digitize(factor, [-0.5, 0.5])
+    table = values * [1, 0.01, 1, 1000]
+    if as_frame:
+        table = pd.DataFrame(table, columns=["acid", "ash", "hue", "proline"])
+    scaled = estimator(1, scale=True).fit(table[:80], y[:80])
+    plain = estimator(1, scale=True).fit(values[:80], y[:80])
+    assert_allclose(scaled.predict(table[80:]), plain.predict(values[80:]))
+    assert_allclose(scaled.model_.scores, ec.pca(table[:80], 1, scale=True).scores)
+    assert scaled.score(table[80:], y[80:]) > 0.8
+    assert estimator(1).fit(table[:80], y[:80]).score(table[80:], y[80:]) < 0.5
+    assert cross_val_score(estimator(scale=True), table, y, error_score="raise").mean() > 0.8
+
+
+def test_scale_takes_curves_as_a_table_but_refuses_the_options_of_curves(growth):
+    age, heights, _ = growth
+    curves, adult = ec.Curves(heights[:, :20], age[:20]), heights[:, -1]
+    expected = ec.FPCRegressor(3, scale=True).fit(curves.values, adult).predict(curves.values)
+    assert_allclose(ec.FPCRegressor(3, scale=True).fit(curves, adult).predict(curves), expected)
+    with pytest.raises(ValueError, match="smooth.*scale"):
+        ec.FPCRegressor(scale=True, smooth=True).fit(heights, adult)

@@ -3,9 +3,7 @@
 import re
 from typing import Any
 
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigencurve.data import Curves, SparseCurves
@@ -30,6 +28,7 @@ def _has_generated_names(frame: Any) -> bool:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     grid: Any
     model_: Model
+    _takes_gaps = True
 
     def _checked(self, X: Any, reset: bool, least: int = 1) -> Any:
         """Apply scikit-learn's checks of shape and names. Values are checked by the fit."""
@@ -70,5 +69,5 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = self._takes_gaps
         return tags

@@ -5,20 +5,18 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    ClassifierMixin,
-    RegressorMixin,
-)
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from eigencurve.data.arrays import as_column
-from eigencurve.data.checks import check_choice, check_count
+from eigencurve.data.checks import check_choice, check_count, refuse_options
 from eigencurve.data.intake import as_sample
 from eigencurve.data.subjects import Subjects, name_of, unnamed_index
+from eigencurve.data.variables import as_variables
 from eigencurve.estimators.base import Estimator
-from eigencurve.fitting import fit
+from eigencurve.fitting import fit, pca
 from eigencurve.model import Model
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
@@ -44,10 +42,31 @@ def _aligned(subjects: Subjects, y: Any) -> Any:
 
 
 class _Predictor(Estimator):
-    n_components: Any
-    max_components: int
-    smooth: bool | float
-    periodic: bool | float
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        grid: Any = None,
+        *,
+        max_components: int = 30,
+        smooth: bool | float = False,
+        periodic: bool | float = False,
+        scale: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.grid = grid
+        self.max_components = max_components
+        self.smooth = smooth
+        self.periodic = periodic
+        self.scale = scale
+
+    def _from_frame(self, frame: Any) -> Any:
+        """The columns of a table to be scaled are variables, and not points of a grid."""
+        return frame if self.scale else super()._from_frame(frame)
+
+    def _training(self, X: Any, y: Any) -> tuple[Any, Outcome]:
+        data = self._checked(X, reset=True, least=2)
+        sample = as_variables(data) if self.scale else as_sample(data, self.grid)
+        return data, self._outcome(sample.roster, y)
 
     def _outcome(self, subjects: Subjects, y: Any) -> Outcome:
         if y is None:
@@ -59,16 +78,19 @@ class _Predictor(Estimator):
         outcome = Outcome.of(Subjects(subjects.count), column)
         if blank := subjects.count - len(outcome.rows):
             message = f"Left out {blank:,} of {subjects.count:,} curves, whose y is blank."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
         return replace(outcome, name=name_of(y, outcome.name))
 
     def _modes(self, data: Any, outcome: Outcome) -> Model:
         """Those that were asked for, or all that there are to choose from."""
-        most = most_components(
-            len(outcome.rows), check_count(self.max_components, "max_components")
-        )
+        limit = check_count(self.max_components, "max_components")
+        most = most_components(len(outcome.rows), limit)
         count = most if self.n_components is None else self.n_components
-        return fit(data, self.grid, count, self.smooth, self.periodic)
+        if not self.scale:
+            return fit(data, self.grid, count, self.smooth, self.periodic)
+        for_curves = {"grid": self.grid, "smooth": self.smooth, "periodic": self.periodic}
+        refuse_options("with scale, which takes a table of variables", **for_curves)
+        return pca(data, count, scale=True)
 
     def _score(self, metric: Any, X: Any, y: Any, weights: Any, covariates: Any) -> float:
         data = self._checked(X, reset=False)
@@ -95,17 +117,20 @@ class FPCRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         max_components: int = 30,
         smooth: bool | float = False,
         periodic: bool | float = False,
+        scale: bool = False,
     ) -> None:
-        self.n_components = n_components
-        self.grid = grid
+        super().__init__(
+            n_components,
+            grid,
+            max_components=max_components,
+            smooth=smooth,
+            periodic=periodic,
+            scale=scale,
+        )
         self.criterion = criterion
-        self.max_components = max_components
-        self.smooth = smooth
-        self.periodic = periodic
 
     def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
-        data = self._checked(X, reset=True, least=2)
-        outcome = self._outcome(as_sample(data, self.grid).roster, y)
+        data, outcome = self._training(X, y)
         check_choice(self.criterion, "criterion", CRITERIA)
         criterion = self.criterion if self.n_components is None else None
         model = self._modes(data, outcome)
@@ -146,24 +171,8 @@ class FPCClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
     True
     """
 
-    def __init__(
-        self,
-        n_components: int | float | str | None = None,
-        grid: Any = None,
-        *,
-        max_components: int = 30,
-        smooth: bool | float = False,
-        periodic: bool | float = False,
-    ) -> None:
-        self.n_components = n_components
-        self.grid = grid
-        self.max_components = max_components
-        self.smooth = smooth
-        self.periodic = periodic
-
     def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
-        data = self._checked(X, reset=True, least=2)
-        outcome = self._outcome(as_sample(data, self.grid).roster, y)
+        data, outcome = self._training(X, y)
         check_classification_targets(outcome.cells)
         if len(outcome.labels) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart.")

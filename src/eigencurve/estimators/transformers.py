@@ -135,6 +135,8 @@ class FPCA(_Decomposition):
 class ElasticFPCA(_Decomposition):
     """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`."""
 
+    _takes_gaps = False
+
     def __init__(
         self,
         n_components: int | float | str | None = None,
@@ -161,11 +163,6 @@ class ElasticFPCA(_Decomposition):
         self.n_iter_ = model.iterations
         return model
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = False
-        return tags
-
 
 class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Smoothed curves, or a `derivative` of them, on their grid. See `eigencurve.basis.smooth`.
@@ -179,6 +176,8 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type:
     >>> ec.CurveSmoother(age, derivative=1).fit(heights).transform(heights[:1]).shape
     (1, 31)
     """
+
+    _takes_gaps = False
 
     def __init__(
         self,
@@ -207,15 +206,9 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type:
         return basis.smooth(values, penalty=self.penalty_, **self._options())
 
     def _values(self, data: Any) -> Array:
-        return as_curves(conform(data, self.domain_), None, "Smoothing").complete_values(
-            "Smoothing"
-        )
+        curves = as_curves(conform(data, self.domain_), None, "Smoothing")
+        return curves.complete_values("Smoothing")
 
     def _options(self) -> dict[str, Any]:
         axis = self.domain_.curve_axis("Smoothing")
         return {"grid": axis, "derivative": self.derivative, "periodic": axis.period or False}
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = False
-        return tags
