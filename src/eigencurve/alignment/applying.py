@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.grids import PURPOSE, longest_step
+from eigencurve.alignment.grids import PURPOSE, longest_step, span_text
 from eigencurve.data import Axis, Curves, SparseCurves, labels
 from eigencurve.data.checks import refuse_options
 from eigencurve.data.intake import Sample, as_sample
@@ -83,13 +83,12 @@ def _with_grid(curves: Curves, source: Curves) -> Curves:
 def _check_span(own: Axis, axis: Axis) -> tuple[str, ...]:
     """A note, if the data reach beyond the warps."""
     (start, stop), (low, high) = own.span, axis.span
-    spans = [" to ".join(each.show(np.array(each.span), 6)) for each in (own, axis)]
     overlap = min(stop, high) - max(start, low)
     if own.unit != axis.unit or overlap < _LEAST_OVERLAP * max(stop - start, high - low):
         raise ValueError(
-            f"The data run from {spans[0]}, but the warps from {spans[1]}; give both the same "
-            "unit of time."
+            f"The data run from {span_text(own)}, but the warps from {span_text(axis)}; give "
+            "both the same unit of time."
         )
     if max(low - start, stop - high) <= longest_step(axis):
         return ()
-    return (f"Only the times from {spans[1]} were aligned; the others are as they were.",)
+    return (f"Only the times from {span_text(axis)} were aligned; the others are as they were.",)

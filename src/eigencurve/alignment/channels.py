@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigencurve.alignment.grids import PURPOSE, longest_step
+from eigencurve.alignment.grids import PURPOSE, longest_step, span_text
 from eigencurve.data import Curves, Domain
 from eigencurve.data.checks import check_nonnegative
 from eigencurve.data.intake import as_curves, two_or_more
@@ -43,15 +43,12 @@ def _check_spans(channels: dict[str, Curves]) -> None:
     (first, axis), *others = ((name, curves.axes[0]) for name, curves in channels.items())
     for name, other in others:
         step = max(longest_step(axis), longest_step(other))
-        if (
-            axis.unit != other.unit
-            or np.abs(np.subtract(axis.span, other.span)).max() > 1.001 * step
-        ):
-            spans = [" to ".join(each.show(np.array(each.span), 6)) for each in (axis, other)]
+        mismatch = np.abs(np.subtract(axis.span, other.span)).max()
+        if axis.unit != other.unit or mismatch > 1.001 * step:  # a step, allowing for rounding
             raise ValueError(
                 f"Channels share one warp, so they need the same span of time; but {first!r} runs "
-                f"from {spans[0]}, and {name!r} from {spans[1]}. Give each its grid in one unit, "
-                "or align one and apply that to the other."
+                f"from {span_text(axis)}, and {name!r} from {span_text(other)}. Give each its "
+                "grid in one unit, or align one and apply that to the other."
             )
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from eigencurve.alignment.align import register
 from eigencurve.alignment.grids import PURPOSE, knots_of, ordered_values
 from eigencurve.alignment.karcher import Channel
-from eigencurve.alignment.results import variance_split
 from eigencurve.alignment.space import ElasticSpace, linear_domain
 from eigencurve.alignment.view import elastic_view
+from eigencurve.alignment.warps import variance_split
 from eigencurve.data import Domain
 from eigencurve.data.checks import check_choice, check_nonnegative, refuse_options
 from eigencurve.data.intake import Sample, as_curves, two_or_more
@@ -104,10 +104,8 @@ def fit_elastic(
     `balance` is the weight of phase in a joint model. By default phase and amplitude get the
     shares of variance that they have in the curves themselves. The other options are `align`'s.
     """
-    method, selection = (
-        Elastic(kind, balance, penalty, smooth, max_iter, tol),
-        Selection.of(n_components),
-    )
+    method = Elastic(kind, balance, penalty, smooth, max_iter, tol)
+    selection = Selection.of(n_components)
     curves = two_or_more(as_curves(data, grid, PURPOSE))
     return method.fit(curves, curves.domain(), selection)
 

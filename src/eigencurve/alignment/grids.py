@@ -41,3 +41,7 @@ def ordered_values(curves: Curves, domain: Domain) -> Array:
 
 def longest_step(axis: Axis) -> float:
     return float(np.diff(np.sort(axis.points)).max())
+
+
+def span_text(axis: Axis) -> str:
+    return " to ".join(axis.show(np.array(axis.span), 6))

@@ -13,6 +13,7 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.interpolation import resample
 from eigencurve.numerics.progress import progress
 
+#: The template is a mean, which more curves hardly change. All are then warped to it once.
 _TEMPLATE_CURVES = 1000
 
 

@@ -124,17 +124,13 @@ def refine(
     best[i, b] = max over offsets a of best[i - 1, a] + gain(i, a, b).
     """
     (channels, cells), count = template.shape, len(_OFFSETS)
-    values, gains = (
-        np.empty((count, cells + 1), np.float32),
-        np.empty((count, count, cells), np.float32),
-    )
+    values = np.empty((count, cells + 1), np.float32)
+    gains = np.empty((count, count, cells), np.float32)
     best = np.zeros((cells + 1, count))
     spans, widths = np.empty(cells, np.float32), np.empty(cells, np.float32)
-    least, most, half = (
-        np.empty(cells, np.float32),
-        np.empty(cells, np.float32),
-        np.float32(penalty / 2),
-    )
+    least = np.empty(cells, np.float32)
+    most = np.empty(cells, np.float32)
+    half = np.float32(penalty / 2)
     for curve in range(len(warps)):
         for p in range(len(strides)):
             _at_offsets(tables[0], curve, warps[curve], strides[p], values)

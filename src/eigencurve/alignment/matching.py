@@ -1,5 +1,7 @@
 """The warps that best match templates: an exhaustive search, refined on ever finer knots."""
 
+import math
+
 import numpy as np
 
 from eigencurve.alignment.warps import integrate, srvf
@@ -11,6 +13,8 @@ from eigencurve.numerics.threads import parallel_map, shares
 _LEAST_PENALTY = 1e-3
 #: The moves that refine a warp, in cells: after a search, and after a small change of template.
 _STRIDES, _SMALL_STRIDES = (0.4, 0.2, 0.1, 0.05), (0.3, 0.1)
+#: Fewer values than these are not worth a thread.
+_LEAST_VALUES = 1500
 
 
 def match(
@@ -49,7 +53,8 @@ def match(
             kernels.refine(own, template, penalty, rung, found, moves)
         return found
 
-    return np.concatenate(parallel_map(run, shares(tables.shape[1], -(-1500 // len(knots)))))
+    least_curves = math.ceil(_LEAST_VALUES / len(knots))
+    return np.concatenate(parallel_map(run, shares(tables.shape[1], least_curves)))
 
 
 def _strides(knots: Array, scales: tuple[float, ...]) -> Array:

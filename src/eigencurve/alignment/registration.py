@@ -15,7 +15,13 @@ from eigencurve.numerics.interpolation import bracket, resample
 from eigencurve.numerics.progress import progress
 from eigencurve.numerics.threads import blas_threads
 
+#: Curves are tabulated about these many values at a time, which bounds the memory.
 _BLOCK_CELLS = 100_000
+#: The sixth difference of white noise has this variance: the sum of C(6, j)^2, or C(12, 6).
+_SIXTH_DIFFERENCE_VARIANCE = 924
+#: The search gets these many cells for each peak or valley, within these limits: its cost is
+#: quadratic in them.
+_CELLS_PER_TURN, _CELL_LIMITS = 6, (50, 255)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +53,9 @@ class Registration:
         changes = np.diff(blank.smoothed(values))
         unit = float(np.abs(changes).sum(axis=1).mean())
         turns = np.median(np.sum(changes[:, 1:] * np.sign(changes[:, :-1]) < 0, axis=1))
-        cells = int(min(np.clip(6 * turns, 50, 255), max(len(knots) - 1, 24)))
-        return replace(
-            blank, unit=unit if unit > 1e-14 * np.abs(values).max() else np.inf, cells=cells
-        )
+        cells = int(min(np.clip(_CELLS_PER_TURN * turns, *_CELL_LIMITS), max(len(knots) - 1, 24)))
+        is_flat = unit <= 1e-14 * np.abs(values).max()  # but for rounding
+        return replace(blank, unit=np.inf if is_flat else unit, cells=cells)
 
     def smoothed(self, values: Array) -> Array:
         if self.directions is None:
@@ -132,5 +137,5 @@ def _is_noisy(values: Array) -> bool:
     """Whether sixth differences, which smooth shapes barely have, rival the slopes."""
     if values.shape[1] < 12:
         return False
-    noise = np.abs(np.diff(values, 6)).mean() / np.sqrt(924)
+    noise = np.abs(np.diff(values, 6)).mean() / np.sqrt(_SIXTH_DIFFERENCE_VARIANCE)
     return bool(noise > 0.01 * np.abs(np.diff(values)).mean())

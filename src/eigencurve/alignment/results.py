@@ -5,15 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from eigencurve.alignment.applying import apply_warps
-from eigencurve.alignment.warps import unwarp
+from eigencurve.alignment.warps import phase_share
 from eigencurve.data import Curves
-from eigencurve.numerics import Array, quadrature
-
-
-def variance_split(aligned: Array, warps: Array, knots: Array) -> tuple[float, float]:
-    """The variance of the aligned curves, and that of their mean under each curve's timing."""
-    timed, weights = unwarp(aligned.mean(axis=0), warps, knots), quadrature.trapezoid(knots)
-    return float(aligned.var(axis=0, ddof=1) @ weights), float(timed.var(axis=0, ddof=1) @ weights)
+from eigencurve.numerics import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,10 +38,7 @@ class Alignment:
     def phase_share(self) -> float:
         """The share of variance that is timing; the rest is amplitude."""
         order = self.curves.axes[0].order
-        amplitude, phase = variance_split(
-            self.aligned[:, order], self.warps[:, order], self.grid[order]
-        )
-        return phase / (amplitude + phase) if phase else 0.0
+        return phase_share(self.aligned[:, order], self.warps[:, order], self.grid[order])
 
     def apply(self, data: Any, grid: Any = None) -> Any:
         """Other data of the same subjects, matched by id, in aligned time.

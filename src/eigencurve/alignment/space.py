@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigencurve.alignment.grids import PURPOSE, in_grid_order
+from eigencurve.alignment.grids import PURPOSE, in_grid_order, in_grid_units, knots_of
 from eigencurve.alignment.registration import Registration
 from eigencurve.alignment.warps import integrate, shoot, shooting_vectors, srvf, unwarp
 from eigencurve.data import Axis, Curves, Domain
@@ -56,13 +56,25 @@ class ElasticSpace(Space):
 
     @property
     def _shown(self) -> Array:
-        return (np.sort(self.axis.points) - self.span[0]) / (self.span[1] - self.span[0])
+        return knots_of(self.axis, self.span)
+
+    def on_knots(self, ascending: Array) -> Array:
+        return resample(ascending, self._shown, self.registration.knots)
+
+    def on_grid(self, values: Array) -> Array:
+        """From the registration's knots to the model's grid."""
+        return in_grid_order(resample(values, self.registration.knots, self._shown), self.axis)
+
+    def as_times(self, warps: Array) -> Array:
+        """Warps of the knots, on the model's grid and in its units."""
+        shown = resample(warps, self.registration.knots, self._shown)
+        return in_grid_units(shown, self.axis, self.span)
 
     def encode(self, rows: Rows) -> Rows:
         values = Curves(rows.read(), self.axis).complete_values(PURPOSE)[:, self.axis.order]
         if self._shown[0] > 1e-9 or self._shown[-1] < 1 - 1e-9:
             raise ValueError(f"{PURPOSE} needs curves over the whole fitted domain, {self.span}.")
-        values = resample(values, self._shown, self.registration.knots)
+        values = self.on_knots(values)
         warps = self.registration.warps(values)
         return Rows(self.points(self.registration.composed(values, warps), warps))
 
@@ -79,15 +91,13 @@ class ElasticSpace(Space):
     def decode(self, points: Array) -> Array:
         knots, cells = self.registration.knots, len(self._widths)
         if self.kind == "horizontal":
-            warps = resample(shoot(points, knots), knots, self._shown)
-            return in_grid_order(self.span[0] * (1 - warps) + self.span[1] * warps, self.axis)
+            return self.as_times(shoot(points, knots))
         curves = integrate(points[..., :cells] * np.sqrt(self._widths))
-        curves += (points[..., cells] * self.level_unit - curves @ quadrature.trapezoid(knots))[
-            ..., None
-        ]
+        shifts = points[..., cells] * self.level_unit - curves @ quadrature.trapezoid(knots)
+        curves += shifts[..., None]
         if self.kind == "joint":
             curves = unwarp(curves, shoot(points[..., cells + 1 :] / self.balance, knots), knots)
-        return in_grid_order(resample(curves, knots, self._shown), self.axis)
+        return self.on_grid(curves)
 
     def moved(self, old: Domain, new: Domain) -> tuple[Space, Callable[[Array], Array]]:
         old.axes[0].locate(new.axes[0].points)

@@ -5,10 +5,9 @@ from typing import cast
 
 import numpy as np
 
-from eigencurve.alignment.grids import in_grid_order, ordered_values
-from eigencurve.alignment.results import variance_split
+from eigencurve.alignment.grids import ordered_values
 from eigencurve.alignment.space import ElasticSpace
-from eigencurve.alignment.warps import shoot
+from eigencurve.alignment.warps import phase_share, shoot
 from eigencurve.data import Curves, Domain
 from eigencurve.data.arrays import evenly
 from eigencurve.data.intake import Sample
@@ -16,7 +15,6 @@ from eigencurve.model import Model
 from eigencurve.model.sentences import shape_words
 from eigencurve.model.view import Chart, Layer, Section, View
 from eigencurve.numerics import Array
-from eigencurve.numerics.interpolation import resample
 
 #: More lines than these only darken a figure.
 _MOST_CURVES = 150
@@ -40,16 +38,6 @@ def _space(model: Model) -> ElasticSpace:
     return cast(ElasticSpace, model.space)
 
 
-def _on_grid(space: ElasticSpace, values: Array) -> Array:
-    """From the registration's knots to the model's grid."""
-    shown = (np.sort(space.axis.points) - space.span[0]) / np.ptp(space.span)
-    return in_grid_order(resample(values, space.registration.knots, shown), space.axis)
-
-
-def _as_times(space: ElasticSpace, warps: Array) -> Array:
-    return space.span[0] + np.ptp(space.span) * _on_grid(space, warps)
-
-
 def _sentence(model: Model, k: int) -> str:
     space, domain = _space(model), model.domain
     step = np.sqrt(model.eigenvalues[k]) * model.basis[k]
@@ -67,7 +55,7 @@ def _sentence(model: Model, k: int) -> str:
     squares = np.square([by_timing, by_size]) @ domain.weights
     share = squares[0] / squares.sum()
     ends = np.array([model.centre - step, model.centre + step])[:, phase] / space.balance
-    low, high = _as_times(space, shoot(ends, space.registration.knots))
+    low, high = space.as_times(shoot(ends, space.registration.knots))
     clauses = [_timing_words(domain, high - low)] * int(share >= _MINOR)
     clauses += [f"once aligned, {shape_words(domain, by_size)}"] * int(share <= 1 - _MINOR)
     split = f"{share:.0%} timing and {1 - round(share, 2):.0%} size"
@@ -82,8 +70,7 @@ def _registered(model: Model, sample: Sample) -> tuple[Array, Array]:
     """The curves on the knots, and their warps."""
     space = _space(model)
     curves = cast(Curves, model.scorer.as_fitted(model, sample))
-    shown = (np.sort(space.axis.points) - space.span[0]) / np.ptp(space.span)
-    values = resample(ordered_values(curves, model.domain), shown, space.registration.knots)
+    values = space.on_knots(ordered_values(curves, model.domain))
     return values, space.registration.warps(values)
 
 
@@ -95,7 +82,7 @@ def _warp_chart(model: Model, warps: Layer) -> Chart:
 
 def _picked(model: Model, sample: Sample, usual: Chart) -> list[Chart]:
     space = _space(model)
-    warps = _as_times(space, _registered(model, sample)[1])
+    warps = space.as_times(_registered(model, sample)[1])
     timing = _warp_chart(model, Layer("its warp", warps, "data", is_picked=True))
     if space.shows_data:
         return [usual, timing]
@@ -109,12 +96,11 @@ def _sections(model: Model, sample: Sample) -> list[Section]:
     space, rows = _space(model), evenly(len(sample), _MOST_CURVES)
     values, warps = _registered(model, sample.take(rows))
     aligned = space.registration.composed(values, warps)
-    size, timing = variance_split(aligned, warps, space.registration.knots)
-    share = timing / (size + timing) if timing else 0.0
+    share = phase_share(aligned, warps, space.registration.knots)
     domain = replace(model.domain, value_label=sample.value_label)
 
     def chart(title: str, curves: Array) -> Chart:
-        shown = _on_grid(space, curves)
+        shown = space.on_grid(curves)
         layers = [Layer("curves", shown, "faint"), Layer("mean", shown.mean(axis=0), "mean")]
         return Chart(title, domain, layers)
 
@@ -125,6 +111,6 @@ def _sections(model: Model, sample: Sample) -> list[Section]:
         "differs after that is size."
     )
     finding = f"Timing makes {share:.0%} of the variance of {some}, and size the rest."
-    warped = _warp_chart(model, Layer("warps", _as_times(space, warps), "faint"))
+    warped = _warp_chart(model, Layer("warps", space.as_times(warps), "faint"))
     charts = [chart("As observed", values), warped, chart("Aligned", aligned)]
     return [Section("timing", "Timing and size", hint, [finding], charts)]

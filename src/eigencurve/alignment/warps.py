@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigencurve.numerics import Array
+from eigencurve.numerics import Array, quadrature
 
 
 def srvf(values: Array) -> Array:
@@ -48,3 +48,14 @@ def shoot(vectors: Array, knots: Array) -> Array:
     psi = np.cos(angle) + np.sinc(angle / np.pi) * vectors
     warps = integrate(np.maximum(psi, 1e-3) * np.sqrt(widths))
     return warps / warps[..., -1:]
+
+
+def variance_split(aligned: Array, warps: Array, knots: Array) -> tuple[float, float]:
+    """The variance of the aligned curves, and that of their mean under each curve's timing."""
+    timed, weights = unwarp(aligned.mean(axis=0), warps, knots), quadrature.trapezoid(knots)
+    return float(aligned.var(axis=0, ddof=1) @ weights), float(timed.var(axis=0, ddof=1) @ weights)
+
+
+def phase_share(aligned: Array, warps: Array, knots: Array) -> float:
+    amplitude, phase = variance_split(aligned, warps, knots)
+    return phase / (amplitude + phase) if phase else 0.0
