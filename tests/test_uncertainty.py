@@ -8,7 +8,8 @@ from suites.uncertainty import T, coverage, flag_rate, sample
 
 import eigencurve as ec
 from eigencurve.model import Method, Selection
-from eigencurve.uncertainty.draws import by_refitting, in_score_space
+from eigencurve.uncertainty.refitting import by_refitting
+from eigencurve.uncertainty.score_space import in_score_space
 
 
 def test_draws_in_score_space_match_full_refits():

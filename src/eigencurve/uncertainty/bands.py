@@ -15,9 +15,12 @@ from eigencurve.model import Model, stability
 from eigencurve.model.summary import percent
 from eigencurve.model.trajectories import Interval
 from eigencurve.numerics import Array
-from eigencurve.uncertainty.draws import Figures, Resamples, by_refitting, figures, in_score_space
+from eigencurve.uncertainty.draws import Figures, Resamples, figures
+from eigencurve.uncertainty.refitting import by_refitting
+from eigencurve.uncertainty.score_space import in_score_space
 
 LEAST_CURVES = 10
+#: Each draw needs all the curves in memory: these are 2.4 GB.
 MAX_CELLS = 300_000_000
 _QUICK_DRAWS, _REFITTED_DRAWS = 1000, 200
 #: A draw whose log eigenvalue is this far off, a factor of 20, has lost or gained a whole mode.
@@ -105,10 +108,8 @@ class Bootstrap:
             shares = found.shares.clip(1e-15, 1 - 1e-9)
             return logit(shares), found.share_errors / (1 - shares)
 
-        (estimate, error), (draws, errors) = (
-            on_logit(self._fitted),
-            on_logit(self.resamples.figures),
-        )
+        estimate, error = on_logit(self._fitted)
+        draws, errors = on_logit(self.resamples.figures)
         if self._has_standard_errors:
             limits = self._interval(estimate, error, draws, errors)
         else:
@@ -127,9 +128,8 @@ class Bootstrap:
                 np.abs(changes) / np.maximum(spread, 1e-9 * spread.max() + 1e-300), axis=1
             )
             factor = max(np.quantile(largest, self.level), factor)
-        return (
-            factor * spread * stdtrit(count - 1, tail) / ndtri(tail) * np.sqrt(count / (count - 1))
-        )
+        for_few_pieces = stdtrit(count - 1, tail) / ndtri(tail) * np.sqrt(count / (count - 1))
+        return factor * spread * for_few_pieces
 
     def _curve_band(self, points: Array, widths: Any) -> Interval:
         """Around points of the model's space, on the data's scale and within its range."""
@@ -162,9 +162,8 @@ class Bootstrap:
 
     @property
     def angles(self) -> Array:
-        return np.degrees(
-            np.arccos(np.quantile(self.resamples.cosines, 1 - self.level, axis=0).clip(-1, 1))
-        )
+        cosines = np.quantile(self.resamples.cosines, 1 - self.level, axis=0)
+        return np.degrees(np.arccos(cosines.clip(-1, 1)))
 
     @property
     def inseparable(self) -> list[tuple[int, int]]:
@@ -230,7 +229,9 @@ def bootstrap(
         raise ValueError(f"A bootstrap needs at least {LEAST_CURVES} curves, not {model.n_curves}.")
     if model.n_curves * model.domain.size > MAX_CELLS:
         raise ValueError(
-            f"A bootstrap takes at most {MAX_CELLS:,} values; use a sample of the curves."
+            f"A bootstrap takes at most {MAX_CELLS:,} values, and these curves have "
+            f"{model.n_curves * model.domain.size:,}. Fit a sample of them, or a coarser grid, and "
+            "bootstrap that model."
         )
     sample = model.conform(data)
     scores = model.transform(sample)
