@@ -1,10 +1,11 @@
 """Figures. Each function draws on the given matplotlib axes, or on new ones, and returns them."""
 
-from eigencurve.plot.answers import clusters, coefficient, effect, outliers, predictions
-from eigencurve.plot.samples import biplot, curves, reconstruction, scores
+from eigencurve.plot.answers import clusters, coefficient, effect, predictions
+from eigencurve.plot.points import biplot, scores
+from eigencurve.plot.samples import curves, reconstruction
 from eigencurve.plot.successive import forecast, series
 from eigencurve.plot.timing import alignment
-from eigencurve.plot.unusual import contributions, control_chart, distances
+from eigencurve.plot.unusual import contributions, control_chart, distances, outliers
 from eigencurve.plot.variation import components, covariance, modes, scree
 from eigencurve.plot.visits import design, trajectories
 

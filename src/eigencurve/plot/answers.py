@@ -1,4 +1,4 @@
-"""What the scores were used for: a coefficient function, clusters and outliers."""
+"""What the scores were used for: a regression, an effect or clusters."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eigencurve import diagnostics
 from eigencurve.clustering import Clusters, labels_of
 from eigencurve.data import SparseCurves
 from eigencurve.data.intake import as_sample
 from eigencurve.data.panes import slices
-from eigencurve.model import Model
 from eigencurve.model.adjustment import Effect
 from eigencurve.model.sentences import cell_scales
 from eigencurve.plot import canvas
-from eigencurve.plot.canvas import BLUE, GREY, RED
+from eigencurve.plot.canvas import BLUE, GREY
 from eigencurve.plot.samples import sample_domain, subjects
 from eigencurve.regression import Regression
 
@@ -108,35 +106,4 @@ def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = No
             ax, domain, centre, name, color=shade, ls=canvas.dashes(number), lw=2.5, zorder=3
         )
     canvas.legend(ax, title="cluster")
-    return ax
-
-
-def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
-    """Curves shaded by their score distance. Groups stand out, and lone outliers, by name."""
-    sample, ax = model.conform(data), canvas.one_axes(ax)
-    found = diagnostics.outliers(model, sample, level)
-    domain = (
-        model.domain
-        if model.space.shows_data
-        else replace(model.domain, value_label=sample.value_label)
-    )
-    rows = canvas.spread_out(len(sample))
-    rows = rows[~found.flagged[rows]]
-    steps = np.ceil(8 * found.distance[rows] / found.distance[rows].max(initial=1e-300))
-    for step in np.unique(steps):
-        subjects(
-            ax, domain, sample, rows[steps == step], color=BLUE, lw=0.7, alpha=0.04 + 0.09 * step
-        )
-    grouped = found.group > 0
-    for group in np.unique(found.group[grouped]):
-        members, shade = np.flatnonzero(found.group == group), canvas.colour(group + 1)
-        shown = members[canvas.spread_out(len(members))]
-        subjects(ax, domain, sample, shown, f"group {group}", color=shade, lw=0.6, alpha=0.5)
-    worst = found.ranking[~grouped[found.ranking]][: canvas.MAX_CURVES]
-    subjects(ax, domain, sample, worst[3:], color=RED, lw=0.8)
-    for row, dashes in zip(worst, ("-", "--", ":")):
-        subjects(ax, domain, sample, np.array([row]), str(found.ids[row]), color=RED, ls=dashes)
-    ax.set_title(f"Shaded by score distance; {found.flagged.sum():,} flagged")
-    if found.flagged.any():
-        canvas.legend(ax, title="most unusual")
     return ax

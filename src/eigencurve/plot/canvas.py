@@ -1,5 +1,6 @@
 """Axes, colours, and how a function on any domain is drawn."""
 
+import math
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,8 @@ _MOST_INSIDE = 6
 MAX_CURVES = 300
 #: Of more variables, only the largest get a bar.
 MAX_BARS = 25
+#: More names than these would overlap along an axis.
+_MOST_TICKS = 30
 MARKERS, _DASHES = "os^Dv", ("-", "--", ":", "-.")
 #: The letters in a line of an axis's label or a legend, and of a tick or a colour bar.
 _LABEL_LETTERS, _TICK_LETTERS = 34, 30
@@ -89,7 +92,7 @@ def label(side: Any, axis: Axis) -> None:
     """Name one side of a plot, and tick it as dates, clock times or variables."""
     side.set_label_text(literal(axis.label))
     if axis.names:
-        step = -(-len(axis) // 30)
+        step = math.ceil(len(axis) / _MOST_TICKS)
         side.set_ticks(axis.points[::step], [literal(n, _TICK_LETTERS) for n in axis.names[::step]])
         if side.axis_name == "x":
             plt.setp(side.get_ticklabels(), rotation=40, ha="right", rotation_mode="anchor")
@@ -134,9 +137,8 @@ def _with_blank_cells(axis: Axis, values: Array, along: int) -> tuple[Array, Arr
     starts = axis.breaks(points)
     step = np.diff(points).min() if len(starts) else 0
     inside = np.column_stack([points[starts - 1] + step, points[starts] - step]).ravel()
-    return np.insert(points, starts.repeat(2), inside), np.insert(
-        values, starts.repeat(2), np.nan, along
-    )
+    places = starts.repeat(2)
+    return np.insert(points, places, inside), np.insert(values, places, np.nan, along)
 
 
 def bars(ax: Axes, domain: Domain, values: Array, limits: Array | None = None) -> None:

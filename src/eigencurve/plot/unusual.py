@@ -1,4 +1,4 @@
-"""Monitoring: curves against their limits, in the order of the rows, and where they differ."""
+"""Unusual curves: among the others, against their limits, and where they differ."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from eigencurve import diagnostics
 from eigencurve.data import Axis, Domain
 from eigencurve.data.intake import Sample
-from eigencurve.diagnostics import Outliers, outliers
+from eigencurve.diagnostics import Outliers
 from eigencurve.model import Model
 from eigencurve.numerics import Array
 from eigencurve.plot import canvas
 from eigencurve.plot.canvas import BLUE, GREY, RED
+from eigencurve.plot.samples import subjects
 
 _NAMED = 3
 #: Beyond this multiple of a limit, a linear scale would hide the usual curves.
@@ -34,9 +36,40 @@ def _mark(ax: Axes, found: Outliers, x: Array, y: Array, flagged: Array) -> None
             ax.annotate(name, (x[row], y[row]), (4, 2), textcoords="offset points", size="small")
 
 
+def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
+    """Curves shaded by their score distance. Groups stand out, and lone outliers, by name."""
+    sample, ax = model.conform(data), canvas.one_axes(ax)
+    found = diagnostics.outliers(model, sample, level)
+    domain = (
+        model.domain
+        if model.space.shows_data
+        else replace(model.domain, value_label=sample.value_label)
+    )
+    rows = canvas.spread_out(len(sample))
+    rows = rows[~found.flagged[rows]]
+    steps = np.ceil(8 * found.distance[rows] / found.distance[rows].max(initial=1e-300))
+    for step in np.unique(steps):
+        subjects(
+            ax, domain, sample, rows[steps == step], color=BLUE, lw=0.7, alpha=0.04 + 0.09 * step
+        )
+    grouped = found.group > 0
+    for group in np.unique(found.group[grouped]):
+        members, shade = np.flatnonzero(found.group == group), canvas.colour(group + 1)
+        shown = members[canvas.spread_out(len(members))]
+        subjects(ax, domain, sample, shown, f"group {group}", color=shade, lw=0.6, alpha=0.5)
+    worst = found.ranking[~grouped[found.ranking]][: canvas.MAX_CURVES]
+    subjects(ax, domain, sample, worst[3:], color=RED, lw=0.8)
+    for row, dashes in zip(worst, ("-", "--", ":")):
+        subjects(ax, domain, sample, np.array([row]), str(found.ids[row]), color=RED, ls=dashes)
+    ax.set_title(f"Shaded by score distance; {found.flagged.sum():,} flagged")
+    if found.flagged.any():
+        canvas.legend(ax, title="most unusual")
+    return ax
+
+
 def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
     """Each curve's distance and residual, as multiples of its own limits."""
-    found, ax = outliers(model, data, level), canvas.one_axes(ax)
+    found, ax = diagnostics.outliers(model, data, level), canvas.one_axes(ax)
     x, y = found.distance / found.distance_limit, found.residual / found.residual_limit
     ax.plot(x[~found.flagged], y[~found.flagged], ".", color=BLUE, alpha=0.6, markersize=5)
     ax.axvline(1, color=GREY, ls="--", lw=1, label=f"{100 * level:g}% limits")
@@ -55,7 +88,7 @@ def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = No
 def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:
     """The distances and the residuals in the order of the rows, as multiples of their limits."""
     sample = model.conform(data)
-    found, dates = outliers(model, sample, level), sample.roster.dates
+    found, dates = diagnostics.outliers(model, sample, level), sample.roster.dates
     time = Axis(np.arange(len(sample)), "row")
     if dates is not None and (np.diff(dates) >= 0).all():
         time = Axis(dates, "date", "date")
@@ -81,7 +114,7 @@ def contributions(
     """Where one curve is unusual, with its bad cells. `curve` is a position or a text id; the
     default is the first of the ranking."""
     sample = model.conform(data)
-    found = outliers(model, sample, level)
+    found = diagnostics.outliers(model, sample, level)
     found = found.take(np.array([_position(sample, found, curve)]))
     values, bad = found.contributions, found.cells
     if values.ndim == 1:  # an entry for each visit

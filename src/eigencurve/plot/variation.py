@@ -124,10 +124,8 @@ def _loadings(
 ) -> None:
     """`shapes` is (modes, alphas, variables), and `limits` is (2, modes, 2, variables)."""
     unit = ", in SDs of each variable" if (scales != 1).any() else ""
-    domain, mean = (
-        replace(domain, value_label=f"change at +{alpha:g} SD{unit}"),
-        shapes[0, shapes.shape[1] // 2],
-    )
+    domain = replace(domain, value_label=f"change at +{alpha:g} SD{unit}")
+    mean = shapes[0, shapes.shape[1] // 2]
     for k, ax in enumerate(row):
         ends = None if limits is None else (limits[:, k, 1] - mean) / scales
         canvas.bars(ax, domain, (shapes[k, -1] - mean) / scales, ends)
