@@ -14,6 +14,13 @@ from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import Rows
 from eigencurve.numerics.threads import blas_threads, fork_safe_openmp
 
+#: Random starts are cheap for few curves: their number is this over that of the curves, in limits.
+_START_BUDGET, _START_LIMITS = 20_000, (5, 20)
+#: Beyond these many values, the starts are tried on the leading scores and not on the curves.
+_MANY_VALUES = 50_000
+#: k centres span k - 1 dimensions. With these many more, rough components take them in.
+_SPARE_SCORES = 12
+
 
 class Clusters(TypedDict):
     cluster: Array
@@ -64,11 +71,14 @@ def _lloyd(points: Array, k: int, init: Any, **options: Any) -> tuple[Array, int
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    starts = int(np.clip(20_000 // len(points), 5, 20)) if isinstance(init, str) else 1
+    starts = (
+        int(np.clip(_START_BUDGET // len(points), *_START_LIMITS)) if isinstance(init, str) else 1
+    )
     with warnings.catch_warnings(), config_context(assume_finite=True), fork_safe_openmp():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated curves; see below
         found = KMeans(k, init=init, n_init=starts, copy_x=False, **options).fit(points)
     labels = found.labels_.astype(np.int64)
+    # An empty cluster takes a curve from the largest.
     for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
         labels[np.flatnonzero(labels == np.bincount(labels).argmax())[-1]] = empty
     return labels, found.n_iter_
@@ -78,8 +88,8 @@ def _rough_labels(points: Array, k: int, **options: Any) -> Array:
     """Several short runs on the leading scores, which is cheap; the best goes on to its end."""
     few = Rows(points).sample(max(300, 20 * k))
     few = few - few.mean(axis=0)
-    shapes = few[: k + 12].T
-    for _ in range(2):
+    shapes = few[: k + _SPARE_SCORES].T
+    for _ in range(2):  # subspace iteration towards the leading components
         shapes = np.linalg.qr(few.T @ (few @ shapes)).Q
     scores = points @ shapes
     labels = _lloyd(scores, k, "k-means++", tol=1e-3, **options)[0]
@@ -104,7 +114,7 @@ def _kmeans(
     origin, root = values[0].astype(float), np.sqrt(weights)
     points = values - origin
     points *= root
-    large = points.size > 50_000 and min(points.shape) > 2 * (k + 12)
+    large = points.size > _MANY_VALUES and min(points.shape) > 2 * (k + _SPARE_SCORES)
     init = _means(points, _rough_labels(points, k, **options)) if large else "k-means++"
     labels, steps = _lloyd(points, k, init, tol=0 if large else tol, **options)
     labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]

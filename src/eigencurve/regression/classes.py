@@ -52,10 +52,8 @@ class Classes:
 
 @blas_threads(1)
 def discriminate(model: Model, outcome: Outcome, covariates: Any, criterion: str | None) -> Classes:
-    family, problem = (
-        Discriminant(),
-        Problem.of(model, outcome.indicators(), outcome.rows, covariates),
-    )
+    family = Discriminant()
+    problem = Problem.of(model, outcome.indicators(), outcome.rows, covariates)
     k = model.n_components if criterion is None else choose(family, problem, criterion)
     chosen = problem.truncate(k)
     (coefficients,) = family.path(chosen.q, chosen.response, chosen.sizes[-1:])

@@ -132,14 +132,15 @@ def _selected(
     """The fit with the `k` modes that the criterion chose, and what allows for that choice."""
     k = k or model.n_components
     widest = min(k + _SPARE_MODES, problem.most)
+    chosen, wider = fit(model.truncate(k), problem.truncate(k), outcome), None
+    if widest > k:
+        wider = _for_band(fit(model.truncate(widest), problem.truncate(widest), outcome))
     return replace(
-        fit(model.truncate(k), problem.truncate(k), outcome),
+        chosen,
         response_name=outcome.name,
         blank_rows=np.delete(np.arange(model.n_curves), outcome.rows),
         criterion=criterion,
-        wider=_for_band(fit(model.truncate(widest), problem.truncate(widest), outcome))
-        if widest > k
-        else None,
+        wider=wider,
         validation=Reference.later(partial(held_out, family, problem, criterion, k, model)),
     )
 

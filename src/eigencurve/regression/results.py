@@ -187,10 +187,8 @@ class Regression:
         """
         if self.wider is not None:
             return Interval(self.beta, *self.wider.band(level, simultaneous)[1:])
-        moves, quantile = (
-            coefficient_function(self.model, self.error_factor.T),
-            self._quantile(level),
-        )
+        moves = coefficient_function(self.model, self.error_factor.T)
+        quantile = self._quantile(level)
         if simultaneous and not self.caveat:
             quantile = max(quantile, self._quantile_of_largest(moves, level))
         width = self.model.space.domain.unflatten(quantile * np.linalg.norm(moves, axis=0))

@@ -91,10 +91,8 @@ def _contributions(study: Study, rows: Array, found: Outliers) -> dict[str, Any]
     layers = [Layer("contribution", shown[0], is_picked=True)]
     layers += [Layer("bad value", shown[1], "cross", is_picked=True)] * bool(found.cells.any())
     parts = {name: replace(part, value_label=name) for name, part in domain.parts.items()}
-    domain, quantity = (
-        replace(domain, parts=parts),
-        "contribution of {}" if parts else "contribution",
-    )
+    domain = replace(domain, parts=parts)
+    quantity = "contribution of {}" if parts else "contribution"
     chart = Chart("Where it is unusual", domain, layers, quantity, is_signed=True)
     places = np.searchsorted(study.points, rows)
     return drawing(chart, Frame(domain, salience)) | {"rows": places, "hasOneScale": True}
