@@ -71,3 +71,16 @@ def test_a_response_indexed_by_id_is_matched_to_the_curves():
     assert_allclose(ec.regress(model, shuffled).beta, ec.regress(model, response).beta)
     mixed = np.array([[at**2 / 2, "ab"[at % 2]] for at in range(30)], dtype=object)
     assert ec.regress(model, response, mixed).terms[-2:] == ["z0", "z1=b"]
+
+
+def test_a_redundant_predictor_is_named(growth):
+    age, heights, _ = growth
+    model, response = ec.fit(heights, age, 3), heights[:, -1]
+    with pytest.raises(ValueError, match="The covariate 'site' is constant"):
+        ec.regress(model, response, {"start": heights[:, 0], "site": np.ones(93)})
+    with pytest.raises(ValueError, match="mode 2 .* remove the covariate"):
+        ec.regress(model, response, {"copy": model.scores[:, 1]})
+    # The curves with a response are copies of three, which span only two modes.
+    repeated = ec.fit(np.vstack([heights[:3].repeat(4, axis=0), heights]), age, 3)
+    with pytest.raises(ValueError, match="mode 3 .*; use fewer modes"):
+        ec.regress(repeated, np.r_[np.arange(12.0), np.full(93, np.nan)])

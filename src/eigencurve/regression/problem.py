@@ -50,8 +50,9 @@ class Problem:
                 f"{count} curves are too few to estimate {fixed.shape[1] + 1} coefficients."
             )
         q, r = np.linalg.qr(np.hstack([fixed, model.scores[rows, :most]]))
-        if (np.abs(r.diagonal()) <= 1e-11 * np.linalg.norm(r, axis=0)).any():
-            raise ValueError("A covariate is constant or repeats other predictors; remove it.")
+        is_redundant = np.abs(r.diagonal()) <= 1e-11 * np.linalg.norm(r, axis=0)
+        if is_redundant.any():
+            raise ValueError(_redundancy(int(is_redundant.argmax()), terms.names))
         return cls(q, r, fixed.shape[1], response, roster, terms)
 
     @property
@@ -130,6 +131,19 @@ class Problem:
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in range(folds.max() + 1)
         ]
+
+
+def _redundancy(column: int, terms: list[str]) -> str:
+    """Why this column of the design adds nothing to those before it."""
+    if column <= len(terms):
+        term = terms[column - 1]
+        return f"The covariate {term!r} is constant or repeats other predictors; remove it."
+    mode = column - len(terms)
+    advice = "remove the covariate that repeats it, or " * bool(terms)
+    return (
+        f"Among the curves with a response, the score of mode {mode} is constant or repeats other "
+        f"predictors; {advice}use fewer modes."
+    )
 
 
 def _rows_of(table: Any, rows: Array, count: int) -> Any:
