@@ -40,6 +40,15 @@ def kmeans_fd(
     """Split curves into k non-empty clusters, numbered by size. "centers" are their mean curves.
 
     Visits and curves with gaps are clustered on the scores of a fit, as `kmeans_scores` does.
+
+    For (n, m) curves, "cluster" is (n,) and counts from 0, and "centers" is (k, m).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.clustering.kmeans_fd(heights, age, 2)["centers"].shape
+    (2, 31)
     """
     sample = as_sample(data, argvals)
     if not (isinstance(sample, Curves) and np.isfinite(values := sample.rows.read()).all()):
@@ -54,7 +63,18 @@ def kmeans_fd(
 def kmeans_scores(
     model: Model, k: int, max_iter: int = 100, tol: float = 1e-6, seed: int = 42
 ) -> Clusters:
-    """k-means on the scores of any model, with the centres turned back into curves."""
+    """k-means on the scores of any model, with the centres turned back into curves.
+
+    "cluster" is (n,), and "centers" is (k, *grid).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ec.clustering.kmeans_scores(model, 2)["cluster"].shape
+    (93,)
+    """
     model.require_scores("Clustering")
     clusters = _kmeans(model.scores, np.ones(model.n_components), k, max_iter, tol, seed)
     centres = model.inverse_transform(clusters["centers"])

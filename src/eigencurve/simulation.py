@@ -32,7 +32,16 @@ _EIGENVALUES: dict[str, Callable[[Array], Array]] = {
 
 
 def eigenfunctions(argvals: Any, n_basis: int, efun_type: str = "fourier") -> Array:
-    """An (m, n_basis) array of functions that are orthonormal over the range of `argvals`."""
+    """An (m, n_basis) array of functions that are orthonormal over the range of `argvals`.
+
+    `efun_type` is "fourier", "poly" (Legendre), "poly_high" (from degree 2 on) or "wiener".
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> ec.simulation.eigenfunctions(np.linspace(0, 1, 50), 3, "poly").shape
+    (50, 3)
+    """
     check_choice(efun_type, "efun_type", _EIGENFUNCTIONS)
     axis = Axis.of(argvals)
     check_count(len(axis), "The number of points", 2)
@@ -44,7 +53,17 @@ def eigenfunctions(argvals: Any, n_basis: int, efun_type: str = "fourier") -> Ar
 
 
 def eigenvalues(n_basis: int, eval_type: str = "linear") -> Array:
-    """1 / k, exp(-k), or the Wiener process's 1 / ((k - 1/2) pi)^2."""
+    """An (n_basis,) array of decreasing variances.
+
+    `eval_type` is "linear" for 1 / k, "exponential" for exp(-k), or "wiener" for
+    1 / ((k - 1/2) pi)^2.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> ec.simulation.eigenvalues(2).tolist()
+    [1.0, 0.5]
+    """
     check_choice(eval_type, "eval_type", _EIGENVALUES)
     return _EIGENVALUES[eval_type](np.arange(1.0, check_count(n_basis, "n_basis") + 1))
 
@@ -64,6 +83,12 @@ def simulate(
 
     `mean` is a number, an array or a function of time; `noise` is the standard deviation of
     independent errors. Without a seed each call gives a new sample.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> ec.simulation.simulate(20, np.linspace(0, 1, 50), mean=np.sin, noise=0.1, seed=0).shape
+    (20, 50)
     """
     factor = eigenfunctions(argvals, n_basis, efun_type) * np.sqrt(eigenvalues(n_basis, eval_type))
     generator = np.random.default_rng(seed)
@@ -92,6 +117,16 @@ def sparsify(
 
     With `follow_up` below 1, each subject is seen only within a window of that share of the range.
     Values between grid points are interpolated linearly.
+
+    `curves` is (n, m), and `argvals` is (m,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> visits = ec.simulation.sparsify(heights, age, visits=(3, 3))
+    >>> len(visits), visits.times.shape
+    (93, (279,))
     """
     axis, values = Axis.of(argvals), np.asarray(curves, dtype=float)
     if values.ndim != 2 or values.shape[1] != len(axis):

@@ -62,6 +62,8 @@ def align(
     gives a `JointAlignment` with one warp for them all. They are matched by id, and `grid` is that
     of the channels without their own.
 
+    Curves are (n, m) and complete, and `grid` is (m,).
+
     Parameters
     ----------
     penalty : float
@@ -73,6 +75,14 @@ def align(
     weights : mapping from names to numbers, optional
         The say of each channel in the warps. By default all have the same, whatever their units,
         but noise takes from a channel's say.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> velocity = ec.basis.derivative(heights[:10], age)
+    >>> ec.align(velocity, age).warps.shape
+    (10, 31)
     """
     options = penalty, smooth, max_iter, tol
     if not isinstance(data, Mapping):

@@ -71,7 +71,18 @@ def vert_fpca(
     max_iter: int = 20,
     tol: float = 1e-4,
 ) -> Vertical:
-    """Amplitude FPCA. "eigenfunctions_f" are the curves one standard deviation along each mode."""
+    """Amplitude FPCA. "eigenfunctions_f" are the curves one standard deviation along each mode.
+
+    For (n, m) curves, "scores" is (n, K), "eigenfunctions_f" (K, m), "eigenfunctions_q" (K, m + 1)
+    and "mean_q" (m + 1,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.alignment.vert_fpca(heights[:10], age, 2)["eigenfunctions_q"].shape
+    (2, 32)
+    """
     model = _fit("vertical", data, argvals, n_comp, lambda_, max_iter=max_iter, tol=tol)
     return {
         **_summary(model),
@@ -89,7 +100,18 @@ def horiz_fpca(
     max_iter: int = 20,
     tol: float = 1e-4,
 ) -> Horizontal:
-    """Phase FPCA. "eigenfunctions_gam" are the warps one standard deviation along each mode."""
+    """Phase FPCA. "eigenfunctions_gam" are the warps one standard deviation along each mode.
+
+    For (n, m) curves, "scores" is (n, K), both kinds of eigenfunction (K, m), "mean_psi" (m,) and
+    "shooting_vectors" (n, m).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.alignment.horiz_fpca(heights[:10], age, 2)["eigenfunctions_gam"].shape
+    (2, 31)
+    """
     model = _fit("horizontal", data, argvals, n_comp, lambda_, max_iter=max_iter, tol=tol)
     vectors = model.space.encode(as_curves(data, argvals, PURPOSE).rows).read()
     return {
@@ -109,7 +131,17 @@ def joint_fpca(
     max_iter: int = 20,
     tol: float = 1e-4,
 ) -> Joint:
-    """Amplitude and phase together, with phase weighted by "balance_c"."""
+    """Amplitude and phase together, with phase weighted by "balance_c".
+
+    For (n, m) curves, "scores" is (n, K), "vert_component" (K, m + 1) and "horiz_component" (K, m).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.alignment.joint_fpca(heights[:10], age, 2)["horiz_component"].shape
+    (2, 31)
+    """
     model = _fit("joint", data, argvals, n_comp, lambda_, max_iter=max_iter, tol=tol)
     return {
         **_summary(model),

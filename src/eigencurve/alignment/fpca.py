@@ -103,6 +103,17 @@ def fit_elastic(
 
     `balance` is the weight of phase in a joint model. By default phase and amplitude get the
     shares of variance that they have in the curves themselves. The other options are `align`'s.
+
+    `data` is (n, m) complete curves, and `grid` is (m,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> velocity = ec.basis.derivative(heights[:10], age)
+    >>> model = ec.fit_elastic(velocity, age, 2, "horizontal")
+    >>> model.scores.shape, model.modes([-1, 1]).shape
+    ((10, 2), (2, 2, 31))
     """
     method = Elastic(kind, balance, penalty, smooth, max_iter, tol)
     selection = Selection.of(n_components)

@@ -42,6 +42,16 @@ def align_pair(
 
     Each is warped to the other, and the best of those two warps and the identity counts. So the
     distances do not change when the curves are swapped, and are zero from a curve to itself.
+
+    The two curves, the grid, `warp` and `aligned` all have the shape (m,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> t = np.linspace(0, 1, 101)
+    >>> early, late = (np.exp(-(((t - peak) / 0.1) ** 2)) for peak in (0.5, 0.6))
+    >>> print(ec.alignment.align_pair(early, late, t).warp[50].round(2))
+    0.6
     """
     pair = Curves([template, curve], grid, ["template", "curve"])
     values, axis = ordered_values(pair, pair.domain()), pair.axes[0]

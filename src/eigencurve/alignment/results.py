@@ -15,6 +15,14 @@ class Alignment:
     """`aligned[i]` is curve i at the times `warps[i]`; both have shape (n, m).
 
     A warp below the diagonal belongs to a curve that is early. `mean` is the Karcher mean.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> result = ec.align(heights[:10], age)
+    >>> result.apply(ec.basis.derivative(heights[:10], age)).values.shape
+    (10, 31)
     """
 
     curves: Curves
@@ -64,6 +72,15 @@ class JointAlignment:
     """One warp for all of a subject's channels. `result["hip"]` is one channel's `Alignment`.
 
     `warps` are on `grid`, the finest of the channels'. `aligned` and `mean` are dicts by channel.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> velocity = ec.basis.derivative(heights[:10], age)
+    >>> result = ec.align({"height": heights[:10], "velocity": velocity}, age)
+    >>> result.warps.shape, result["velocity"].aligned.shape
+    ((10, 31), (10, 31))
     """
 
     channels: dict[str, Alignment]

@@ -78,6 +78,15 @@ def pspline_fit_gcv(
 
     `periodic` wraps the splines round; `basis="fourier"` uses sines and cosines, penalised by
     their derivative of this order. `edf` is per curve, `rss` is summed over all curves.
+
+    For (n, m) curves, "fitted" is (n, m) and "coefficients" (n, n_basis).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.basis.pspline_fit_gcv(heights, age, 12)["coefficients"].shape
+    (93, 12)
     """
     check_choice(basis, "basis", ("bspline", "fourier"))
     values, axis = _intake(data, argvals, periodic or basis == "fourier")
@@ -117,6 +126,8 @@ def choose_penalty(
 
     Pass it as `penalty` to smooth other curves, or one by itself, in exactly the same way.
 
+    `data` is (n, m) or (m,), and `grid` is (m,).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -144,6 +155,15 @@ def smooth(
     `penalty` multiplies the integrated squared derivative of order `derivative` + 2, with time
     scaled to [0, 1]. By default `choose_penalty` finds one for all the curves together. With a
     given penalty, a curve's result does not depend on the others.
+
+    `data` is (n, m), or (m,) for one curve. The result has that shape, with len(at) in place of m.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.basis.smooth(heights, age, at=[2.5, 12.25]).shape
+    (93, 2)
     """
     one_curve = _is_one_curve(data)
     values, axis = _intake([data] if one_curve else data, grid, periodic)
@@ -160,7 +180,17 @@ def smooth(
 
 
 def derivative(data: Any, grid: Any = None, order: int = 1, **options: Any) -> Array:
-    """The derivative of each smoothed curve: `derivative(heights, age)` is growth velocity."""
+    """The derivative of each smoothed curve: `derivative(heights, age)` is growth velocity.
+
+    The shapes and the `options` are those of `smooth`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.basis.derivative(heights, age, order=2).shape
+    (93, 31)
+    """
     return smooth(data, grid, derivative=check_count(order, "order"), **options)
 
 

@@ -114,6 +114,20 @@ def outliers(model: Model, data: Any, level: float = 0.99) -> Outliers:
 
     Curves are held to the bulk of the training sample, so outliers hide neither themselves nor
     others. The limits come from held-out curves, and allow for how much of each was seen.
+
+    `data` is (n, m) curves or the visits of n subjects. Each measure of the result has the shape
+    (n,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> new = heights[:3].copy()
+    >>> new[1, 10] += 20
+    >>> found = ec.outliers(model, new)
+    >>> found.flagged.tolist(), found.contributions.shape
+    ([False, True, False], (3, 31))
     """
     if isinstance(data, Model):
         raise TypeError("outliers takes the model first, and then the data.")

@@ -106,6 +106,18 @@ class FPCRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
 
     Without `n_components`, the best of 1 to `max_components` by the `criterion` is used ("gcv",
     "aic", "bic" or "cv"). `regression_` holds the coefficient function, its band and the errors.
+
+    `X` is (n, m) curves or the visits of n subjects, `y` is (n,), and `coef_` is (m,). With
+    `scale`, `X` is a table of m variables, each divided by its standard deviation as in
+    `eigencurve.pca`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> wavelengths, spectra, meat = ec.datasets.load_tecator()
+    >>> regressor = ec.FPCRegressor(grid=wavelengths).fit(spectra[:172], meat["fat"][:172])
+    >>> regressor.score(spectra[172:215], meat["fat"][172:215]) > 0.95
+    True
     """
 
     def __init__(
@@ -161,6 +173,8 @@ class FPCClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
     discriminant analysis; `rule_` holds either. Without `n_components`, cross-validation chooses
     from 1 to `max_components` modes. `coef_` is the coefficient function of the log odds of the
     second class, or else has a row for each class.
+
+    `X`, `y` and `scale` are as for `FPCRegressor`. `predict_proba` gives (n, classes).
 
     Examples
     --------

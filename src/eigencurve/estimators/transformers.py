@@ -52,6 +52,8 @@ class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 class FPCA(_Decomposition):
     """Functional PCA as a transformer. The parameters are those of `eigencurve.fit`.
 
+    `X` is (n, m) curves or the visits of n subjects. Scores are (n, K), and `components_` (K, m).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -133,7 +135,17 @@ class FPCA(_Decomposition):
 
 
 class ElasticFPCA(_Decomposition):
-    """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`."""
+    """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`.
+
+    `X` is (n, m) complete curves, and scores are (n, K).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.ElasticFPCA(2, age).fit_transform(heights[:10]).shape
+    (10, 2)
+    """
 
     _takes_gaps = False
 
@@ -168,6 +180,8 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type:
     """Smoothed curves, or a `derivative` of them, on their grid. See `eigencurve.basis.smooth`.
 
     `fit` chooses `penalty_`, so that each new curve is treated as the training curves were.
+
+    `X` is (n, m) complete curves, and so is the result.
 
     Examples
     --------

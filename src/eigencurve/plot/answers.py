@@ -30,7 +30,17 @@ def coefficient(
     *,
     at: Mapping[str, Any] | None = None,
 ) -> Any:
-    """A regression's coefficient function with its band. `at` is as for `modes`."""
+    """A regression's coefficient function with its band. `at` is as for `modes`.
+
+    Returns the axes; for several variables, an array with one for each.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> fit = ec.regress(ec.fit(heights, age, 3), children["sex"])
+    >>> ax = ec.plot.coefficient(fit, simultaneous=True)
+    """
     space = fit.model.space
     band, scales = np.array(fit.band(level, simultaneous)), cell_scales(fit.model)
     parts = slices(space.domain, at)
@@ -57,7 +67,14 @@ def coefficient(
 
 
 def predictions(fit: Regression, ax: Axes | None = None) -> Axes:
-    """A regression's response against its cross-validated predictions, or labels against theirs."""
+    """A regression's response against its cross-validated predictions, or labels against theirs.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> ax = ec.plot.predictions(ec.regress(ec.fit(heights, age, 3), children["sex"]))
+    """
     ax, observed = canvas.one_axes(ax), fit.observed
     if fit.label_names:
         observed = observed + np.random.default_rng(0).uniform(-0.25, 0.25, len(observed))
@@ -74,7 +91,14 @@ def predictions(fit: Regression, ax: Axes | None = None) -> Axes:
 
 
 def effect(result: Effect, ax: Axes | None = None) -> Axes:
-    """A covariate's effect on the mean, or each group's difference, with its simultaneous band."""
+    """A covariate's effect on the mean, or each group's difference, with its simultaneous band.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> ax = ec.plot.effect(ec.compare(heights, children["sex"], grid=age))
+    """
     ax, against = canvas.one_axes(ax), f" from {result.reference}" * bool(result.reference)
     label = f"difference{against} in {result.domain.value_label}"
     domain, title = replace(result.domain, value_label=label), f"simultaneous {result.level:.0%}"
@@ -93,7 +117,16 @@ def effect(result: Effect, ax: Axes | None = None) -> Axes:
 
 
 def clusters(result: Clusters, data: Any, grid: Any = None, ax: Axes | None = None) -> Axes:
-    """Curves coloured by cluster, with each cluster's centre."""
+    """Curves coloured by cluster, with each cluster's centre.
+
+    `data` is (n, m) curves or the visits of n subjects: those that were clustered.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ax = ec.plot.clusters(ec.clustering.kmeans_fd(heights, age, 2), heights, age)
+    """
     sample, ax = as_sample(data, grid), canvas.one_axes(ax)
     labels, centres = labels_of(result, sample), result["centers"]
     domain, rows = sample_domain(sample), canvas.spread_out(len(sample))

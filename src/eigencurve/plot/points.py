@@ -24,6 +24,15 @@ def scores(
     """Two modes' scores against each other, coloured by a label or a number for each curve.
 
     A model with one component has its scores drawn against the row number.
+
+    `color` has the shape (n,), and `modes` are counted from 1.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> ec.plot.scores(ec.fit(heights, age, 2), children["sex"]).get_xlabel()
+    'Mode 1 (81.0%) score'
     """
     model.require_scores("A score plot")
     ax = canvas.one_axes(ax)
@@ -67,7 +76,16 @@ def scores(
 def biplot(
     model: Model, color: Any = None, modes: tuple[int, int] = (1, 2), ax: Axes | None = None
 ) -> Axes:
-    """The scores of a table, with an arrow to where each variable is high: the 12 longest."""
+    """The scores of a table, with an arrow to where each variable is high: the 12 longest.
+
+    `color` and `modes` are as for `scores`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> meat = ec.datasets.load_tecator()[2]
+    >>> ax = ec.plot.biplot(ec.pca(meat[["moisture", "fat", "protein"]], 2, scale=True))
+    """
     if not (names := model.space.domain.variables):
         raise ValueError("A biplot needs a table's variables; for curves, use plot.scores.")
     if model.n_components < 2:

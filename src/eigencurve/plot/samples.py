@@ -47,6 +47,14 @@ def curves(data: Any, grid: Any = None, ax: Axes | None = None, *, color: Any = 
 
     `color` is a label or a number for each curve, or the name of a covariate. Each group then has
     its own mean.
+
+    `data` is (n, m) curves or the visits of n subjects, and `grid` is (m,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, children = ec.datasets.load_growth()
+    >>> ax = ec.plot.curves(heights, age, color=children["sex"])
     """
     sample, ax = as_sample(data, grid), canvas.one_axes(ax)
     domain, rows = sample_domain(sample), canvas.spread_out(len(sample))
@@ -85,7 +93,17 @@ def _mean(ax: Axes, domain: Domain, sample: Sample, name: str, **style: Any) -> 
 
 
 def reconstruction(model: Model, data: Any, rows: Any = None, ax: Axes | None = None) -> Axes:
-    """Observed points with their reconstructions, for three curves or those at the `rows`."""
+    """Observed points with their reconstructions, for three curves or those at the `rows`.
+
+    `data` is (n, m) curves or the visits of n subjects.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.reconstruction(model, heights, rows=[0, 50])
+    """
     if not model.space.shows_data:
         raise ValueError("A horizontal model rebuilds warps, not curves; use kind='joint'.")
     sample, ax = model.conform(data), canvas.one_axes(ax)

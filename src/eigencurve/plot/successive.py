@@ -18,7 +18,17 @@ _RECENT = 7
 
 
 def series(model: Model, n_components: int = 3, axes: Any = None) -> Any:
-    """The leading scores over time, a panel for each: by date, by period, or else by row."""
+    """The leading scores over time, a panel for each: by date, by period, or else by row.
+
+    Returns axes of shape (n_components,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> days = ec.Curves(ec.simulation.simulate(60, range(24), seed=0), serial=True)
+    >>> ec.plot.series(ec.fit(days, n_components=2)).shape
+    (2,)
+    """
     model.require_scores("A plot of scores over time")
     count = min(check_count(n_components, "n_components"), model.n_components)
     order = model.roster.time_order
@@ -36,7 +46,14 @@ def series(model: Model, n_components: int = 3, axes: Any = None) -> Any:
 
 
 def forecast(result: Forecast, data: Any = None, ax: Axes | None = None) -> Axes:
-    """Each step's forecast, with the first one's band; behind them, the latest curves of `data`."""
+    """Each step's forecast, with the first one's band; behind them, the latest curves of `data`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> days = ec.Curves(ec.simulation.simulate(60, range(24), seed=0), serial=True)
+    >>> ax = ec.plot.forecast(ec.forecast(days, steps=2), days)
+    """
     ax, domain = canvas.one_axes(ax), result.model.domain
     axis = domain.curve_axis("A plot of a forecast")
     if data is not None:

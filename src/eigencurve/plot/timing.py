@@ -9,7 +9,17 @@ from eigencurve.plot.canvas import BLUE, INK, RED
 
 
 def alignment(result: Alignment | JointAlignment, axes: Any = None) -> Any:
-    """The original curves, their warps and the aligned curves, with the split of the variance."""
+    """The original curves, their warps and the aligned curves, with the split of the variance.
+
+    Returns axes of shape (3,); for several channels, (channels, 3).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.plot.alignment(ec.align(heights[:10], age)).shape
+    (3,)
+    """
     if isinstance(result, JointAlignment):
         rows = canvas.panel_grid(axes, len(result.channels), 3)
         for channel, own in zip(result.channels.values(), rows):

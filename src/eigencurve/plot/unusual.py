@@ -37,7 +37,18 @@ def _mark(ax: Axes, found: Outliers, x: Array, y: Array, flagged: Array) -> None
 
 
 def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
-    """Curves shaded by their score distance. Groups stand out, and lone outliers, by name."""
+    """Curves shaded by their score distance. Groups stand out, and lone outliers, by name.
+
+    `data` is (n, m) curves or the visits of n subjects, training or new. `level` is as for
+    `ec.outliers`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.outliers(model, heights)
+    """
     sample, ax = model.conform(data), canvas.one_axes(ax)
     found = diagnostics.outliers(model, sample, level)
     domain = (
@@ -68,7 +79,18 @@ def outliers(model: Model, data: Any, level: float = 0.99, ax: Axes | None = Non
 
 
 def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = None) -> Axes:
-    """Each curve's distance and residual, as multiples of its own limits."""
+    """Each curve's distance and residual, as multiples of its own limits.
+
+    `data` is (n, m) curves or the visits of n subjects, training or new. `level` is as for
+    `ec.outliers`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.distances(model, heights)
+    """
     found, ax = diagnostics.outliers(model, data, level), canvas.one_axes(ax)
     x, y = found.distance / found.distance_limit, found.residual / found.residual_limit
     ax.plot(x[~found.flagged], y[~found.flagged], ".", color=BLUE, alpha=0.6, markersize=5)
@@ -86,7 +108,19 @@ def distances(model: Model, data: Any, level: float = 0.99, ax: Axes | None = No
 
 
 def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None) -> Any:
-    """The distances and the residuals in the order of the rows, as multiples of their limits."""
+    """The distances and the residuals in the order of the rows, as multiples of their limits.
+
+    `data` is (n, m) curves or the visits of n subjects, training or new. `level` is as for
+    `ec.outliers`. Returns axes of shape (2,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ec.plot.control_chart(model, heights).shape
+    (2,)
+    """
     sample = model.conform(data)
     found, dates = diagnostics.outliers(model, sample, level), sample.roster.dates
     time = Axis(np.arange(len(sample)), "row")
@@ -111,8 +145,18 @@ def control_chart(model: Model, data: Any, level: float = 0.99, axes: Any = None
 def contributions(
     model: Model, data: Any, curve: Any = None, level: float = 0.99, axes: Any = None
 ) -> Any:
-    """Where one curve is unusual, with its bad cells. `curve` is a position or a text id; the
-    default is the first of the ranking."""
+    """Where one curve is unusual, with its bad cells.
+
+    `curve` is a position or a text id; the default is the first of the ranking. Returns the axes;
+    for several variables, an array with one for each.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.contributions(model, heights, curve=7)
+    """
     sample = model.conform(data)
     found = diagnostics.outliers(model, sample, level)
     found = found.take(np.array([_position(sample, found, curve)]))

@@ -60,6 +60,16 @@ def modes(
     +alpha, in their own standard deviations if they were scaled. A surface has three rows: its
     departure from the mean at -alpha, the mean, and its departure at +alpha. A volume is cut
     through its middle, or `at` a point such as {"depth": 30}.
+
+    Returns axes of shape (rows, modes), less any side of length one.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> [ax.get_title() for ax in ec.plot.modes(model, 2)]
+    ['Mode 1 (81.0%)', 'Mode 2 (13.5%)']
     """
     _check(bands, model)
     model = _leading(model, n_components, 3)
@@ -168,7 +178,14 @@ def components(
 ) -> Any:
     """The leading components (up to four by default): one panel of curves, or an image each.
 
-    `at` is as for `modes`.
+    `at` is as for `modes`. Returns the axes, or an array of them if there are several panels.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.components(model)
     """
     _check(bands, model)
     model = _leading(model, n_components, 4)
@@ -197,7 +214,15 @@ def components(
 
 
 def scree(model: Model, ax: Axes | None = None, bands: Bootstrap | None = None) -> Axes:
-    """Each mode's share of the total variance, with its interval, and the cumulative share."""
+    """Each mode's share of the total variance, with its interval, and the cumulative share.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.scree(model, bands=ec.bootstrap(model, heights, draws=100))
+    """
     _check(bands, model)
     ax, shares = canvas.one_axes(ax), model.explained_variance_ratio
     ranks = np.arange(1, len(shares) + 1)
@@ -214,7 +239,15 @@ def scree(model: Model, ax: Axes | None = None, bands: Bootstrap | None = None) 
 
 
 def covariance(model: Model, ax: Axes | None = None) -> Axes:
-    """The covariance surface that the kept components describe."""
+    """The covariance surface that the kept components describe.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.covariance(model)
+    """
     if len(model.space.domain.axes) != 1:
         raise ValueError("A covariance surface needs one variable along one axis.")
     ax, surface = canvas.one_axes(ax), model.covariance()

@@ -16,7 +16,15 @@ from eigencurve.sparse.moments import Lattice
 
 
 def design(data: Any, grid: Any = None, ax: Axes | None = None) -> Axes:
-    """How many subjects were seen at each pair of times. Where it is blank, none was."""
+    """How many subjects were seen at each pair of times. Where it is blank, none was.
+
+    `data` is visits, or (n, m) curves with gaps.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> ax = ec.plot.design(ec.datasets.load_pbc())
+    """
     sample, ax = as_sample(data, grid), canvas.one_axes(ax)
     visits = sample if isinstance(sample, SparseCurves) else SparseCurves.from_curves(sample)
     pairs = Lattice(visits.times, 64).pairs(visits)
@@ -43,6 +51,17 @@ def trajectories(
     """A panel for each of six subjects, or of those at the `rows`: visits, prediction and band.
 
     `noise` and `derivative` are as for `Model.trajectories`.
+
+    Returns axes of shape (rows, columns), less any side of length one.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> visits = ec.simulation.sparsify(heights, age, noise=1)
+    >>> ec.plot.trajectories(model, visits, rows=[0, 1]).shape
+    (2,)
     """
     visits = model.visits(data)
     visits = visits[canvas.spread_out(len(visits), 6) if rows is None else rows]

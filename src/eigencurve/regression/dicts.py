@@ -47,7 +47,18 @@ class ComponentChoice(TypedDict):
 
 
 def fpca(data: Any, argvals: Any, n_comp: int = 3) -> FPCAResult:
-    """`eigencurve.fit` as a dict. `rotation` has a column for each component."""
+    """`eigencurve.fit` as a dict. `rotation` has a column for each component.
+
+    For (n, m) curves, "scores" is (n, K), "rotation" (m, K), "singular_values" (K,), "centered" (n,
+    m), and "mean" and "weights" (m,).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.regression.fpca(heights, age, 2)["rotation"].shape
+    (31, 2)
+    """
     curves = as_curves(data, argvals, "regression.fpca")
     model = fit(curves, n_components=n_comp)
     return FPCAResult(
@@ -79,7 +90,18 @@ def _prepared(
 def fregre_lm(
     data: Any, response: Any, n_comp: int = 3, *, argvals: Any = None, covariates: Any = None
 ) -> LinearFit:
-    """Regress a response on the first `n_comp` scores. "fit" predicts and gives intervals."""
+    """Regress a response on the first `n_comp` scores. "fit" predicts and gives intervals.
+
+    For (n, m) curves and an (n,) response, "fitted_values" and "residuals" are (n,), and "beta_t"
+    is (m,). "coefficients" has the intercept, then one for each score and covariate term.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> wavelengths, spectra, meat = ec.datasets.load_tecator()
+    >>> ec.regression.fregre_lm(spectra, meat["fat"], 5, argvals=wavelengths)["beta_t"].shape
+    (100,)
+    """
     count = check_count(n_comp, "n_comp")
     result = least_squares(*_prepared(data, argvals, response, covariates, count))
     return LinearFit(
@@ -105,6 +127,15 @@ def model_selection_ncomp(
     """Choose the number of components by "gcv", "aic", "bic" or leave-one-out "cv".
 
     "criteria" lists (K, AIC, BIC, GCV) for each K; "fit" is the regression with the best K.
+
+    The shapes are as for `fregre_lm`.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> _, spectra, meat = ec.datasets.load_tecator()
+    >>> ec.regression.model_selection_ncomp(spectra, meat["fat"], 4)["best_ncomp"]
+    4
     """
     check_choice(criterion, "criterion", CRITERIA)
     count = check_count(max_comp, "max_comp")

@@ -49,6 +49,9 @@ def regress(
     response is blank are left out, and counted. So are the outliers of a robust fit, unless the
     response is a label, which may be just what sets them apart.
 
+    `response` has the shape (n,), and `covariates` is a table of n rows. `beta` has the shape of a
+    component.
+
     Parameters
     ----------
     criterion : "gcv", "aic", "bic" or "cv", optional

@@ -59,6 +59,17 @@ def write_report(
     `unusual` replaces `ec.outliers`'s default result. `noun` is what one row is, such as "patient";
     by default the data tells. Of a large sample, the page holds up to 2,000 curves, the most
     unusual included.
+
+    `data` is (n, m) curves or the visits of n subjects, or whatever else `model.transform` takes.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> import tempfile
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ec.write_report(model, heights, f"{folder}/growth.html", noun="child")
     """
     if not model.n_components:
         raise ValueError("The model has no modes to report.")

@@ -222,6 +222,17 @@ def bootstrap(
 
     Bands are pointwise, or with `simultaneous` hold for each whole function. The default is 1,000
     draws for plain fits to complete data, and 200 for the other methods.
+
+    `data` is (n, m) curves or the visits of n subjects. Each limit has the shape of its estimate.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> bands = ec.bootstrap(model, heights, draws=200)
+    >>> bands.eigenvalues.lower.shape, bands.components.upper.shape
+    ((3,), (3, 31))
     """
     level = check_level(level)
     model.require_scores("A bootstrap")
