@@ -52,6 +52,8 @@ class _Decomposition(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 class FPCA(_Decomposition):
     """Functional PCA as a transformer. The parameters are those of `eigencurve.fit`.
 
+    `X` is (n, m) curves or the visits of n subjects. Scores are (n, K), and `components_` (K, m).
+
     Examples
     --------
     >>> import eigencurve as ec
@@ -133,7 +135,19 @@ class FPCA(_Decomposition):
 
 
 class ElasticFPCA(_Decomposition):
-    """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`."""
+    """Elastic FPCA as a transformer. The parameters are those of `eigencurve.fit_elastic`.
+
+    `X` is (n, m) complete curves, and scores are (n, K).
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> ec.ElasticFPCA(2, age).fit_transform(heights[:10]).shape
+    (10, 2)
+    """
+
+    _takes_gaps = False
 
     def __init__(
         self,
@@ -161,16 +175,13 @@ class ElasticFPCA(_Decomposition):
         self.n_iter_ = model.iterations
         return model
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = False
-        return tags
-
 
 class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Smoothed curves, or a `derivative` of them, on their grid. See `eigencurve.basis.smooth`.
 
     `fit` chooses `penalty_`, so that each new curve is treated as the training curves were.
+
+    `X` is (n, m) complete curves, and so is the result.
 
     Examples
     --------
@@ -179,6 +190,8 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type:
     >>> ec.CurveSmoother(age, derivative=1).fit(heights).transform(heights[:1]).shape
     (1, 31)
     """
+
+    _takes_gaps = False
 
     def __init__(
         self,
@@ -207,15 +220,9 @@ class CurveSmoother(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type:
         return basis.smooth(values, penalty=self.penalty_, **self._options())
 
     def _values(self, data: Any) -> Array:
-        return as_curves(conform(data, self.domain_), None, "Smoothing").complete_values(
-            "Smoothing"
-        )
+        curves = as_curves(conform(data, self.domain_), None, "Smoothing")
+        return curves.complete_values("Smoothing")
 
     def _options(self) -> dict[str, Any]:
         axis = self.domain_.curve_axis("Smoothing")
         return {"grid": axis, "derivative": self.derivative, "periodic": axis.period or False}
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = False
-        return tags

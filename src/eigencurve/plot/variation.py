@@ -60,6 +60,16 @@ def modes(
     +alpha, in their own standard deviations if they were scaled. A surface has three rows: its
     departure from the mean at -alpha, the mean, and its departure at +alpha. A volume is cut
     through its middle, or `at` a point such as {"depth": 30}.
+
+    Returns axes of shape (rows, modes), less any side of length one.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> [ax.get_title() for ax in ec.plot.modes(model, 2)]
+    ['Mode 1 (81.0%)', 'Mode 2 (13.5%)']
     """
     _check(bands, model)
     model = _leading(model, n_components, 3)
@@ -73,11 +83,8 @@ def modes(
     has_bars = any(pane.form == "bars" for pane in parts)
     grid = canvas.panel_grid(axes, sum(heights), model.n_components, sharey=not has_bars and "row")
     for pane, rows in zip(parts, np.split(grid, np.cumsum(heights)[:-1])):
-        domain, own, ends = (
-            pane.domain,
-            pane.of(shapes),
-            None if limits is None else pane.of(limits),
-        )
+        domain, own = pane.domain, pane.of(shapes)
+        ends = None if limits is None else pane.of(limits)
         if pane.form == "bars":
             _loadings(rows[0], domain, own, ends, pane.of(scales), alpha)
             continue
@@ -93,6 +100,7 @@ def modes(
                 canvas.band(rows[0, k], domain.axes[0], lower, upper, (BLUE, RED)[side])
         for ax in rows[:, 1:].flat:
             ax.set_ylabel("")
+    _one_legend(grid)
     sentences = _sentences(model) if describe else [""] * model.n_components
     for k, ax in enumerate(grid[0]):
         lines = filter(None, [canvas.mode_title(model, k), sentences[k], ax.get_title()])
@@ -102,6 +110,15 @@ def modes(
         figure, added = grid[0, 0].figure, max(ax.get_title().count("\n") for ax in grid[0])
         figure.set_figheight(figure.get_figheight() + describe * added * _LINE_INCHES)
     return canvas.returned(grid)
+
+
+def _one_legend(grid: Array) -> None:
+    """Rows are drawn alike, so several share one, beside the first."""
+    rows = [row for row in grid if row[0].get_legend_handles_labels()[0]]
+    if len(rows) == 1:
+        canvas.legend(rows[0][0])
+    elif rows:
+        canvas.legend(rows[0][-1], beside=True)
 
 
 def _sentences(model: Model) -> list[str]:
@@ -117,10 +134,8 @@ def _loadings(
 ) -> None:
     """`shapes` is (modes, alphas, variables), and `limits` is (2, modes, 2, variables)."""
     unit = ", in SDs of each variable" if (scales != 1).any() else ""
-    domain, mean = (
-        replace(domain, value_label=f"change at +{alpha:g} SD{unit}"),
-        shapes[0, shapes.shape[1] // 2],
-    )
+    domain = replace(domain, value_label=f"change at +{alpha:g} SD{unit}")
+    mean = shapes[0, shapes.shape[1] // 2]
     for k, ax in enumerate(row):
         ends = None if limits is None else (limits[:, k, 1] - mean) / scales
         canvas.bars(ax, domain, (shapes[k, -1] - mean) / scales, ends)
@@ -131,7 +146,6 @@ def _extremes(row: Array, domain: Domain, shapes: Array, alpha: float) -> None:
         canvas.lines(ax, domain, plus, f"+{alpha:g} SD", color=RED)
         canvas.lines(ax, domain, mean, "mean", color=INK, lw=1)
         canvas.lines(ax, domain, minus, f"\N{MINUS SIGN}{alpha:g} SD", color=BLUE, ls="--")
-    canvas.legend(row[0])
 
 
 def _families(row: Array, domain: Domain, shapes: Array, alphas: Array) -> None:
@@ -164,7 +178,14 @@ def components(
 ) -> Any:
     """The leading components (up to four by default): one panel of curves, or an image each.
 
-    `at` is as for `modes`.
+    `at` is as for `modes`. Returns the axes, or an array of them if there are several panels.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.components(model)
     """
     _check(bands, model)
     model = _leading(model, n_components, 4)
@@ -193,7 +214,15 @@ def components(
 
 
 def scree(model: Model, ax: Axes | None = None, bands: Bootstrap | None = None) -> Axes:
-    """Each mode's share of the total variance, with its interval, and the cumulative share."""
+    """Each mode's share of the total variance, with its interval, and the cumulative share.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.scree(model, bands=ec.bootstrap(model, heights, draws=100))
+    """
     _check(bands, model)
     ax, shares = canvas.one_axes(ax), model.explained_variance_ratio
     ranks = np.arange(1, len(shares) + 1)
@@ -210,7 +239,15 @@ def scree(model: Model, ax: Axes | None = None, bands: Bootstrap | None = None) 
 
 
 def covariance(model: Model, ax: Axes | None = None) -> Axes:
-    """The covariance surface that the kept components describe."""
+    """The covariance surface that the kept components describe.
+
+    Examples
+    --------
+    >>> import eigencurve as ec
+    >>> age, heights, _ = ec.datasets.load_growth()
+    >>> model = ec.fit(heights, age, 3)
+    >>> ax = ec.plot.covariance(model)
+    """
     if len(model.space.domain.axes) != 1:
         raise ValueError("A covariance surface needs one variable along one axis.")
     ax, surface = canvas.one_axes(ax), model.covariance()
