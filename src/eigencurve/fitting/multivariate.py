@@ -104,7 +104,10 @@ def _grids_for(samples: dict[str, Sample], grid: Any) -> dict[str, Any]:
     """An entry for each variable that has visits."""
     names = [name for name, sample in samples.items() if isinstance(sample, SparseCurves)]
     if not names:
-        refuse_options("to curves that have their own", grid=grid is not None)
+        refuse_options(
+            "without visits; give each variable its own, as ec.Curves(values, grid)",
+            grid=grid is not None,
+        )
     if not isinstance(grid, Mapping):
         return dict.fromkeys(names, grid)
     if others := [name for name in grid if name not in names]:
