@@ -123,6 +123,7 @@ def validation(runs=100):
 
 def speed():
     header("curves, 30 modes", "response", "fit", "then cross-validation and tests")
+    repr(chosen(*draw("bump", 30, "binomial", 0)))  # loads SciPy
     for count in (100, 2_000, 50_000):
         for family in ("gaussian", "binomial"):
             sample, fits = draw("bump", count, family, 0), []
