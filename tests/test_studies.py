@@ -53,3 +53,13 @@ def test_a_robust_fit_of_a_series_keeps_its_memory_and_its_dates():
     )
     ratio = np.mean(serial.upper - serial.lower) / np.mean(independent.upper - independent.lower)
     assert 1.5 < ratio < 2.8  # the root of (1 + 0.6) / (1 - 0.6) is 2
+
+
+def test_a_subject_that_lacks_a_whole_variable_has_it_filled_from_the_other():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(200, 1))
+    first, second = (scores * shape + 0.05 * rng.normal(size=(200, 24)) for shape in (1 + T, T))
+    variables = {"a": first, "b": np.vstack([np.full(24, np.nan), second[1:]])}
+    model = ec.fit_multivariate(variables, 1)
+    assert_allclose(model.transform(variables), model.scores, atol=1e-9)
+    assert_allclose(model["b"].inverse_transform(model.scores[0])[0], scores[0] * T, atol=0.05)

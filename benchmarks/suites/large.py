@@ -15,7 +15,10 @@ OPEN = "import numpy as np, eigencurve as ec; x = np.load('data.npy', mmap_mode=
 OURS = f"{OPEN}; ec.fit(x, None, 5)"
 UNEVEN = {
     "memory map": "ec.fit(x)",
-    "Dask": "import dask.array as da; ec.fit(da.from_array(x, (5000, -1), name=False))",
+    # dask.array.from_array would first copy the whole file.
+    "Dask": "import dask.array as da; ec.fit(da.map_blocks(lambda block_id=None: "
+    "np.array(np.load('data.npy', mmap_mode='r')[5000 * block_id[0] :][:5000]), "
+    "chunks=((5000,) * 40, (1440,)), meta=np.empty((0, 0))))",
     "scaled": "ec.pca(x, 5, scale=True)",
     "two variables": "ec.fit_multivariate({'a': x[:, :720], 'b': x[:, 720:]}, 5)",
 }

@@ -155,7 +155,7 @@ class Curves(BaseSample):
             axes = (axis.with_period(periodic, closed),)
         return Domain.of(axes, self.value_label, quadrature, weights, self.headers)
 
-    def count_gaps(self) -> Array:
+    def count_gaps(self, allow_empty: bool = False) -> Array:
         """How many curves lack each cell. Refuses infinite values and empty curves."""
         size = math.prod(self.values.shape[1:])
         (gaps,), faults = self.rows.sweep(partial(_survey, size), width=2)
@@ -166,7 +166,7 @@ class Curves(BaseSample):
                 f"The data has an infinite value in {self._row(infinite[0])}, column "
                 f"{', '.join(map(str, cell))} (counting from 0); correct it, or mark it as NaN."
             )
-        if len(empty):
+        if len(empty) and not allow_empty:
             raise ValueError(f"The curve in {self._row(empty[0])} has no observations; remove it.")
         return gaps
 

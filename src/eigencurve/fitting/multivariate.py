@@ -120,7 +120,7 @@ def _on_their_grids(
 ) -> Model:
     parts = {}
     for name, curves in samples.items():
-        seen = curves.count_gaps() < len(curves)
+        seen = curves.count_gaps(allow_empty=True) < len(curves)  # the others then fill it
         parts[name] = curves.domain() if seen.all() else curves.domain().masked(seen)
     joined = Domain.join(parts)
     method = robustly(Multivariate(bool(scale)), robust)
