@@ -11,7 +11,10 @@ from eigencurve.model.expansion import Expansion
 from eigencurve.model.limits import Verdict
 from eigencurve.model.scorer import SIGNATURE, Evidence, Explanation
 from eigencurve.numerics import Array
-from eigencurve.numerics.blocks import Rows, Sums
+from eigencurve.numerics.blocks import CACHE_CELLS, Rows, Sums
+
+#: Each block's limits cost about a millisecond under Python's lock, so larger blocks pay.
+_BLOCK_CELLS = 4 * CACHE_CELLS
 
 
 def evidence_of(
@@ -23,7 +26,7 @@ def evidence_of(
     sketch = normals * np.sqrt(bulk.modes.weights / SIGNATURE).astype(np.float32)[:, None]
     task = partial(_evidence_task, bulk, prepare, model.centre, model.dual().T, sketch, alarm)
     widths = np.cumsum([count, len(Verdict._fields), 1, SIGNATURE])
-    table = rows.sweep(task, widths[-1])[1]
+    table = rows.sweep(task, widths[-1], height=_BLOCK_CELLS // domain.size)[1]
     scores, measures, worst, signature = np.split(table, widths[:-1], axis=1)
     verdict = Verdict(*measures.T.copy()).in_units(bulk.norm(domain.weights))
     cells, which = np.unique(worst[:, 0].astype(int), return_inverse=True)
