@@ -1,8 +1,10 @@
 """Images, a file of 8 GB, and a Dask cluster. Needs 10 GB of temporary disk space."""
 
+import os
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from processes import measure
@@ -79,6 +81,8 @@ def with_gaps(folder, count=200_000, size=1440, batch=10_000):
         )
 
 
+# Dask leaves its workers' limits on threads and memory in the environment of later programs.
+@mock.patch.dict(os.environ)
 def cluster():
     import dask.array
     from dask_ml.decomposition import PCA
