@@ -13,7 +13,7 @@ from eigencurve.model.scorer import SIGNATURE, Evidence, Explanation
 from eigencurve.numerics import Array
 from eigencurve.numerics.blocks import CACHE_CELLS, Rows, Sums
 
-#: Each block's limits cost about a millisecond under Python's lock, so larger blocks pay.
+#: Finding a block's limits has a fixed cost under Python's lock, which larger blocks share.
 _BLOCK_CELLS = 4 * CACHE_CELLS
 
 
